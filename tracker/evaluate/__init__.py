@@ -1,0 +1,1 @@
+"""Error measures, cross-validation, the model report and the benchmark."""

@@ -1,0 +1,1 @@
+"""Fitting one image: features, AAM and ASM steps, the search and detection."""

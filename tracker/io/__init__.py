@@ -1,0 +1,1 @@
+"""Frame sources, annotation files, recordings and network streams."""

@@ -1,0 +1,1 @@
+"""What is learnt, as frozen data, and its file."""

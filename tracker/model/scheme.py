@@ -1,0 +1,51 @@
+"""How an object's landmarks connect."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.errors import TrackerError
+
+
+@dataclass(frozen=True)
+class Contour:
+    """A path through landmarks. `outer` marks ASF's outer edge, and `hole` a region with no texture."""
+
+    points: tuple[int, ...]
+    closed: bool = False
+    outer: bool = False
+    hole: bool = False
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """`count` landmarks. `mirror[i]` is the point that i becomes in a mirror; empty with no symmetry."""
+
+    count: int
+    contours: tuple[Contour, ...] = ()
+    mirror: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        if any(not 0 <= point < self.count for contour in self.contours for point in contour.points):
+            raise TrackerError(f"a contour names a point outside 0 to {self.count - 1}")
+        if self.mirror and (len(self.mirror) != self.count or sorted(self.mirror) != list(range(self.count))):
+            raise TrackerError("the mirror pairs must name each point once")
+
+    @cached_property
+    def edges(self) -> Array:
+        """(E, 2) int32: the contours' segments."""
+        edges: list[tuple[int, int]] = []
+        for contour in self.contours:
+            path = contour.points + contour.points[: contour.closed]
+            edges += zip(path, path[1:], strict=False)
+        return np.array(edges, np.int32).reshape(-1, 2)
+
+    @cached_property
+    def neighbours(self) -> Array:
+        """(N, 2) int32: the points before and after each on its contour, or the point itself if none."""
+        neighbours = np.repeat(np.arange(self.count, dtype=np.int32)[:, None], 2, axis=1)
+        neighbours[self.edges[:, 1], 0] = self.edges[:, 0]
+        neighbours[self.edges[:, 0], 1] = self.edges[:, 1]
+        return neighbours

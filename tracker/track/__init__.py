@@ -1,0 +1,1 @@
+"""Tracking over time: identities, smoothing, pose and expression."""

@@ -1,0 +1,1 @@
+"""The GLFW window: live view, explorer and annotator."""

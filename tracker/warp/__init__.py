@@ -1,0 +1,1 @@
+"""Meshes, reference frames and piecewise-affine warps, in software and in OpenGL."""
