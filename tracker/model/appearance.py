@@ -1,0 +1,191 @@
+"""The shape-free texture model, and the combined appearance model (Stegmann's equations 1 to 4)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.errors import TrackerError
+from tracker.model.shape import ShapeModel, as_complex, as_points, similarity
+from tracker.warp.frame import ReferenceFrame
+from tracker.warp.warper import Warper
+
+
+@dataclass(frozen=True, eq=False)
+class TextureLayout:
+    """Where a texture vector's samples lie.
+
+    The vertices of `frame` are the N landmarks and then a `rim` of (R, 2) points, in the mean shape's
+    units, that follows only the pose. A vector holds each pixel's `channels` in turn: first the pixels
+    between the landmarks, which alone are analysed, and then those of the margin, which are only drawn.
+    """
+
+    frame: ReferenceFrame
+    rim: Array
+    channels: int
+
+    def __post_init__(self) -> None:
+        if self.rim.shape[1:] != (2,) or self.channels not in (1, 3):
+            raise TrackerError("a texture needs a rim of x, y points, and 1 or 3 channels")
+
+    @property
+    def landmarks(self) -> int:
+        return len(self.frame.vertices) - len(self.rim)
+
+    @cached_property
+    def inside(self) -> Array:
+        """(height, width) bool: the pixels between the landmarks."""
+        return self.frame.mask & (self.frame.triangles.max(1) < self.landmarks)[self.frame.owners]
+
+    @cached_property
+    def pixels(self) -> Array:
+        """The flat index in the frame of each of a vector's pixels: appendix B's lookup table."""
+        return np.concatenate([np.flatnonzero(self.inside), np.flatnonzero(self.frame.mask & ~self.inside)])
+
+    @cached_property
+    def samples(self) -> int:
+        """How many of a vector's values are analysed."""
+        return int(self.inside.sum()) * self.channels
+
+    @cached_property
+    def _nearest(self) -> Array:
+        """(height, width): the vector's nearest pixel, so that bilinear drawing leaves no dark fringe."""
+        _, labels = cv2.distanceTransformWithLabels(
+            (~self.frame.mask).astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+        )
+        return np.argsort(self.pixels)[labels.astype(int) - 1]
+
+    def vertices(self, points: Array, mean: Array) -> Array:
+        """The mesh's (V, 2) float32 vertices for (N, 2) `points`, given the mean shape."""
+        if len(self.rim):
+            turn, shift = similarity(mean, points)
+            points = np.concatenate([points, as_points(turn * as_complex(self.rim) + shift)])
+        return np.ascontiguousarray(points, np.float32)
+
+    def levels(self, warper: Warper, image: Array, vertices: Array) -> Array:
+        """The vector of raw levels under `vertices` in a grey or BGR image."""
+        warped = warper.analyse(image, self.frame, vertices)
+        if warped.ndim == 3 and self.channels == 1:
+            warped = cv2.cvtColor(warped, cv2.COLOR_BGR2GRAY)
+        elif warped.ndim == 2 and self.channels == 3:
+            warped = cv2.cvtColor(warped, cv2.COLOR_GRAY2BGR)
+        return warped.reshape(-1, self.channels).take(self.pixels, axis=0).ravel()
+
+    def normalise(self, levels: Array) -> Array:
+        """A vector with the lighting's offset and gain removed: of zero mean and unit variance."""
+        centred = levels - levels[: self.samples].mean()
+        inner = centred[: self.samples]
+        centred /= max(float(inner @ inner / self.samples) ** 0.5, 1e-3)
+        return centred
+
+    def raster(self, vector: Array) -> Array:
+        """A vector laid out as a (height, width) or (height, width, 3) image."""
+        return (vector.reshape(-1, 3) if self.channels == 3 else vector).take(self._nearest, axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class TextureModel:
+    """t = mean + b @ modes (equation 1), on normalised vectors.
+
+    `directions` holds the modes as int8, a quarter of the size, which changes their energy by 0.02%.
+    `variances` has every eigenvalue, kept or not. `gain` and `offset` are the examples' mean lighting.
+    """
+
+    layout: TextureLayout
+    mean: Array
+    directions: Array
+    variances: Array
+    gain: float
+    offset: float
+
+    def __post_init__(self) -> None:
+        if self.mean.ndim != 1 or self.directions.shape[1:] != self.mean.shape:
+            raise TrackerError("the texture modes do not match the mean texture")
+        if self.mean.size != self.layout.pixels.size * self.layout.channels or not self.layout.samples:
+            raise TrackerError("the mean texture does not match its reference frame")
+        if self.variances.ndim != 1 or len(self.variances) < len(self.directions):
+            raise TrackerError("each texture mode needs a variance")
+
+    @cached_property
+    def modes(self) -> Array:
+        """(K, M) float32, orthonormal over the analysed samples."""
+        modes = self.directions.astype(np.float32)
+        modes /= np.linalg.norm(modes[:, : self.layout.samples], axis=1, keepdims=True)
+        return modes
+
+    @property
+    def deviations(self) -> Array:
+        return np.sqrt(self.variances[: len(self.directions)])
+
+    def instance(self, parameters: Array) -> Array:
+        return self.mean + parameters.astype(np.float32) @ self.modes
+
+    def project(self, texture: Array) -> Array:
+        samples = self.layout.samples
+        return (texture[..., :samples] - self.mean[:samples]) @ self.modes[:, :samples].T
+
+    def reconstruct(self, texture: Array) -> Array:
+        """The nearest texture that the model can make."""
+        return self.instance(self.project(texture))
+
+    def reconstruction_error(self, texture: Array) -> float:
+        """Wang's criterion (section 3.1), the distance to the reconstruction, as a root mean square."""
+        samples = self.layout.samples
+        difference = texture[:samples] - self.mean[:samples]
+        parameters = self.modes[:, :samples] @ difference
+        return (max(float(difference @ difference - parameters @ parameters), 0.0) / samples) ** 0.5
+
+    def image(self, texture: Array) -> Array:
+        """A normalised vector as a uint8 image of the reference frame, in the examples' mean lighting."""
+        return self.layout.raster(np.clip(texture * self.gain + self.offset + 0.5, 0, 255).astype(np.uint8))
+
+
+@dataclass(frozen=True, eq=False)
+class AppearanceModel:
+    """[weight * b_s, b_t] = c @ modes (equations 2 and 3). `variances` has every eigenvalue, kept or not."""
+
+    shape: ShapeModel
+    texture: TextureModel
+    weight: float
+    modes: Array
+    variances: Array
+
+    def __post_init__(self) -> None:
+        if self.texture.layout.landmarks != len(self.shape.mean):
+            raise TrackerError("the texture's mesh does not match the shape model")
+        if self.modes.shape[1:] != (len(self.shape.modes) + len(self.texture.directions),):
+            raise TrackerError("the combined modes do not match the shape and texture modes")
+        if self.variances.ndim != 1 or len(self.variances) < len(self.modes) or not self.weight > 0:
+            raise TrackerError("the combined model needs a variance for each mode, and a positive weight")
+
+    @property
+    def frame(self) -> ReferenceFrame:
+        return self.texture.layout.frame
+
+    @property
+    def deviations(self) -> Array:
+        return np.sqrt(self.variances[: len(self.modes)])
+
+    def vertices(self, points: Array) -> Array:
+        """The vertices that a warper needs, with `frame`, for (N, 2) points in an image."""
+        return self.texture.layout.vertices(points, self.shape.mean)
+
+    def sample(self, warper: Warper, image: Array, points: Array) -> Array:
+        """The normalised shape-free texture under (N, 2) points in a grey or BGR image."""
+        layout = self.texture.layout
+        return layout.normalise(layout.levels(warper, image, self.vertices(points)))
+
+    def combine(self, shape: Array, texture: Array) -> Array:
+        """Equations 2 and 3: the combined parameters c for shape and texture parameters."""
+        return np.concatenate([self.weight * shape, texture], axis=-1) @ self.modes.T
+
+    def split(self, combined: Array) -> tuple[Array, Array]:
+        """Equation 4: the shape and texture parameters for combined parameters c."""
+        both, count = combined @ self.modes, len(self.shape.modes)
+        return both[..., :count] / self.weight, both[..., count:]
+
+    def instance(self, shape: Array, texture: Array) -> tuple[Array, Array]:
+        """The (N, 2) shape, of radius about 1, and the uint8 texture image for these parameters."""
+        return self.shape.instance(shape), self.texture.image(self.texture.instance(texture))
