@@ -1,0 +1,83 @@
+"""The `tracker` command: choose a subcommand, and turn a user's mistake into one line."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from tracker.errors import TrackerError
+from tracker.io.settings import configure_opencv, describe_error
+
+# Each is a module of this package with `add_arguments(parser)` and `run(args)`.
+COMMANDS = {
+    "live": "track a camera, video or stream in a window",
+    "record": "track with no window, and save or send the result",
+    "fit": "fit still images",
+    "train": "train a model from labelled images",
+    "evaluate": "score a model, or cross-validate a config",
+    "bench": "measure the frame rate, by stage and by warper",
+    "demo": "track a clip that the bundled model synthesises",
+    "inspect": "summarise a model, or write a report on it",
+    "explore": "move through a model's modes with sliders",
+    "annotate": "label frames in a point editor",
+    "cameras": "list the cameras by name",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see `{self.prog} --help`)\n")
+
+
+def make_parser(chosen: str | None) -> Parser:
+    """The parser, with only the chosen command's module imported."""
+    parser = Parser(
+        prog="tracker",
+        description="Track faces in real time. With no command, it tracks the camera in a window.",
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        if name == chosen:
+            import_module(f"tracker.cli.{name}").add_arguments(command)
+    return parser
+
+
+def dispatch(words: Sequence[str]) -> int | None:
+    args = make_parser(words[0] if words else None).parse_args(words)
+    if args.version:
+        from importlib.metadata import version
+
+        print(f"tracker {version('tracker')}")
+        return 0
+    if args.command is None:
+        return import_module("tracker.cli.live").run_bare()
+    return import_module(f"tracker.cli.{args.command}").run(args)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    configure_opencv()
+    log, messages = logging.getLogger("tracker"), logging.StreamHandler()
+    log.setLevel(logging.INFO)
+    log.addHandler(messages)
+    try:
+        status = dispatch(sys.argv[1:] if argv is None else argv)
+        sys.stdout.flush()
+        return status or 0
+    except KeyboardInterrupt:
+        log.error("tracker: interrupted")
+        return 130
+    except BrokenPipeError:
+        # Python flushes standard output as it exits, which would fail a second time.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        log.error("tracker: stopped, because the program reading the output closed the pipe")
+        return 141
+    except (TrackerError, OSError) as error:
+        log.error("tracker: %s", describe_error(error))
+        return 1
+    finally:
+        log.removeHandler(messages)

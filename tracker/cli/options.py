@@ -1,0 +1,150 @@
+"""Options that several commands share."""
+
+import math
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import urlsplit
+
+from tracker.io.settings import BACKENDS, PORTS, CameraSettings, Destination
+
+if TYPE_CHECKING:
+    from tracker.track.tracker import Tracker
+
+Number = TypeVar("Number", int, float)
+
+
+def bounded(kind: type[Number], low: float, high: float = math.inf) -> Callable[[str], Number]:
+    """An argument type for an int or float from `low` to `high`."""
+
+    def parse(text: str) -> Number:
+        try:
+            if low <= (value := kind(text)) <= high and math.isfinite(value):
+                return value
+        except (ValueError, OverflowError):
+            pass
+        span = f"from {low:g} to {high:g}" if high < math.inf else f"of {low:g} or more"
+        raise ArgumentTypeError(f"{text!r} is not a {'whole ' * (kind is int)}number {span}")
+
+    return parse
+
+
+def size(text: str) -> tuple[int, int]:
+    if match := re.fullmatch(r"\s*([1-9]\d{0,4})\s*[x*,\u00d7]\s*([1-9]\d{0,4})\s*", text.lower()):
+        return int(match[1]), int(match[2])
+    raise ArgumentTypeError(f"{text!r} is not WIDTHxHEIGHT, such as 1280x720")
+
+
+def camera_matrix(text: str) -> list[list[float]]:
+    try:
+        fx, fy, cx, cy = map(float, re.split(r"[\s,;]+", text.strip()))
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not the four numbers FX,FY,CX,CY") from None
+    return [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]
+
+
+def destination(text: str) -> Destination:
+    """PROTOCOL, or PROTOCOL= and then HOST:PORT, HOST, :PORT or PORT."""
+    protocol, _, address = (part.strip() for part in text.lower().partition("="))
+    if protocol not in PORTS:
+        raise ArgumentTypeError(f"unknown protocol {protocol!r}: choose from {', '.join(PORTS)}")
+    try:
+        parts = urlsplit("//" + ":" * address.isdecimal() + address)
+        if parts.port != 0 and not parts.path:
+            return Destination(protocol, parts.hostname or "127.0.0.1", parts.port or PORTS[protocol])
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"{address!r} is not HOST:PORT with a port from 1 to 65535")
+
+
+def add_model(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", type=Path, metavar="FILE", help="a trained model (default: the bundled one)"
+    )
+
+
+def add_force(parser: ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace outputs that already exist")
+
+
+def add_tracking(parser: ArgumentParser, *, auto_warper: bool = False, stills: bool = False) -> None:
+    """--model, --warper and the lens; unless for `stills`, also --max-faces and --smoothing."""
+    add_model(parser)
+    warpers = ["auto"] * auto_warper + ["software", "opengl"]
+    parser.add_argument(
+        "--warper", choices=warpers, default=warpers[0], help="what warps the image (default: %(default)s)"
+    )
+    lens = parser.add_mutually_exclusive_group()
+    lens.add_argument(
+        "--fov",
+        type=bounded(float, 1, 179),
+        metavar="DEGREES",
+        help="the field of view across the longer side, for the head's position (default: 60)",
+    )
+    lens.add_argument(
+        "--camera-matrix",
+        type=camera_matrix,
+        metavar="FX,FY,CX,CY",
+        help="the same from a calibration, in pixels",
+    )
+    if stills:
+        return
+    parser.add_argument(
+        "--max-faces",
+        type=bounded(int, 1),
+        default=1,
+        metavar="N",
+        help="faces to track at once (default: 1)",
+    )
+    parser.add_argument(
+        "--smoothing",
+        type=bounded(float, 0),
+        default=1.0,
+        metavar="AMOUNT",
+        help="0 gives the raw fit, and more is steadier but slower to follow (default: 1)",
+    )
+
+
+def add_camera(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("cameras")
+    group.add_argument("--size", type=size, metavar="WxH", help="the frame size to ask for")
+    group.add_argument(
+        "--fps", type=bounded(float, 0.001, 10_000), help="the rate to ask for, or a frame folder's"
+    )
+    group.add_argument("--backend", type=str.lower, choices=BACKENDS, default="any", help="the capture API")
+    group.add_argument(
+        "--reconnect",
+        type=bounded(float, 0),
+        default=CameraSettings().reconnect,
+        metavar="SECONDS",
+        help="how long to try reopening a camera or stream that drops out (default: %(default)g)",
+    )
+
+
+def add_send(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--send",
+        type=destination,
+        action="append",
+        default=[],
+        metavar="PROTOCOL[=HOST:PORT]",
+        help=f"stream over UDP as {', '.join(PORTS)}, to 127.0.0.1 unless told otherwise; repeatable",
+    )
+
+
+def camera_settings(args: Namespace) -> CameraSettings:
+    return CameraSettings(args.size, args.fps, args.backend, args.reconnect)
+
+
+def tracker_keywords(args: Namespace) -> dict[str, Any]:
+    names = ("model", "warper", "fov", "camera_matrix", "max_faces", "smoothing")
+    return {name: getattr(args, name) for name in names if name in args}
+
+
+def make_tracker(args: Namespace, **overrides: Any) -> "Tracker":
+    """A Tracker from the options of `add_tracking`. A command with `--warper auto` overrides `warper`."""
+    from tracker.track.tracker import Tracker
+
+    return Tracker(**tracker_keywords(args) | overrides)

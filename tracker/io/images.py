@@ -1,0 +1,78 @@
+"""Still images, and finding files in folders."""
+
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.errors import TrackerError
+from tracker.io.settings import MAX_PIXELS
+
+IMAGE_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm"}
+    | {".tif", ".tiff", ".webp"}
+)
+MAX_BYTES = 2**30
+
+
+def read_image(path: Path | str, *, rotate: bool = True) -> Array:
+    """(H, W, 3) uint8 BGR, turned upright by its EXIF tag unless `rotate` is false. Alpha is dropped."""
+    path = Path(path)
+    too_large = f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels and 1 GiB: shrink it"
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise TrackerError(too_large)
+        # From bytes, because imread fails on non-ASCII paths in Windows.
+        encoded = np.frombuffer(path.read_bytes(), np.uint8)
+    except OSError as error:
+        raise TrackerError(f"cannot read {path}: {error.strerror}") from error
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | (0 if rotate else cv2.IMREAD_IGNORE_ORIENTATION)
+    try:
+        image = cv2.imdecode(encoded, flags) if encoded.size else None
+    except cv2.error as error:
+        if "CV_IO_MAX_IMAGE" in str(error):
+            raise TrackerError(too_large) from error
+        image = None
+    if image is None:
+        raise TrackerError(f"{path} is damaged or is not an image: save it as JPEG or PNG")
+    if image.shape[0] * image.shape[1] > MAX_PIXELS:
+        raise TrackerError(too_large)
+    return image if image.dtype == np.uint8 else _eight_bit(image)
+
+
+def _eight_bit(image: Array) -> Array:
+    """Scientific cameras put 10 or 12 bits in a 16-bit file, which dividing by 257 would turn black."""
+    peak = np.nanmax(image)
+    white = next((white for white in (1, 255, 1023, 4095, 65535) if peak <= white), float(peak))
+    return cv2.convertScaleAbs(image, alpha=255 / white)
+
+
+def natural_key(path: Path) -> list[list[str | int]]:
+    """Sorts `frame2` before `Frame10`."""
+    return [
+        [int(run) if place % 2 else run for place, run in enumerate(re.split(r"(\d+)", part.casefold()))]
+        for part in path.parts
+    ]
+
+
+def list_files(folder: Path | str, suffixes: Collection[str]) -> list[Path]:
+    """The files under `folder` with these suffixes in any letter case, in natural order. None is hidden."""
+    found: list[Path] = []
+    seen: set[Path] = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := Path(parent).resolve()) in seen:  # links can form a loop
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+        found += (path for path in paths if path.suffix.lower() in suffixes)
+    return sorted(found, key=natural_key)
+
+
+def list_images(folder: Path | str) -> list[Path]:
+    return list_files(folder, IMAGE_SUFFIXES)
