@@ -1,0 +1,76 @@
+"""dlib's imglab XML: many photos, in whole pixels of the picture as stored, before its EXIF rotation."""
+
+import codecs
+from collections import Counter
+from contextlib import suppress
+from itertools import groupby
+from typing import Any
+from xml.etree import ElementTree
+from xml.sax.saxutils import quoteattr
+
+import numpy as np
+
+from tracker.io.annotations.entry import Entry, ForeignFileError, bounds, point_names, present
+from tracker.model.scheme import Scheme
+
+
+def parse(data: bytes) -> list[Entry]:
+    boxes = _boxes(data)
+    uses = Counter(part.get("name", "") for _, _, parts in boxes for part in parts)
+    # A box that lacks a name has a missing point. A name in one box alone is that box's mistake.
+    shared = {name for name, count in uses.items() if count > 1 or len(boxes) < 4}
+    order = _order(shared)
+    entries = []
+    for image, place, parts in boxes:
+        names = {part.get("name", "") for part in parts}
+        rows = order if names <= shared else _order(shared | names)
+        points = np.full((len(rows), 2), np.nan)
+        fault = "two parts have the same name" if len(names) < len(parts) else ""
+        try:
+            points[[rows[part["name"]] for part in parts]] = [(float(p["x"]), float(p["y"])) for p in parts]
+        except (KeyError, ValueError):
+            fault = "each part needs a name, and numbers for x and y"
+        entries.append(Entry(points, image=image, place=place, fault=fault))
+    return entries
+
+
+def _boxes(data: bytes) -> list[tuple[str, str, list[dict[str, str]]]]:
+    """The photo, a description and the parts of each box that has parts and is not marked to be ignored."""
+    root = ElementTree.fromstring(data.removeprefix(codecs.BOM_UTF8).lstrip())
+    boxes = []
+    for image in root.iterfind("images/image"):
+        name = image.get("file", "")
+        # imglab declares ISO-8859-1 but copies the name's bytes, which are UTF-8 on Linux and macOS.
+        with suppress(UnicodeError):
+            name = name.encode("latin-1").decode()
+        for number, box in enumerate(image.iterfind("box"), 1):
+            parts = [part.attrib for part in box.iterfind("part")]
+            if parts and box.get("ignore", "0").lower() in ("0", "false"):
+                boxes.append((name, f"{name}, box {number}", parts))
+    if not boxes:
+        raise ForeignFileError("holds no landmarks: expected dataset/images/image/box/part, as imglab writes")
+    return boxes
+
+
+def _order(names: set[str]) -> dict[str, int]:
+    """Each name's row: by number if all are numbers, padded or not, and otherwise as text, as dlib does."""
+    key: Any = int if all(name.isdecimal() for name in names) else str
+    return {name: row for row, name in enumerate(sorted(sorted(names), key=key))}
+
+
+def dump(entries: list[Entry], scheme: Scheme) -> str:
+    names = point_names(scheme.count)
+    # dlib decodes no character references, so the names are written as they are, in UTF-8.
+    lines = ["<?xml version='1.0' encoding='UTF-8'?>", "<dataset>", "<name>tracker</name>", "<images>"]
+    for image, boxes in groupby(entries, lambda entry: entry.image):
+        lines.append(f"  <image file={quoteattr(image)}>")
+        for points in (np.rint(box.points) for box in boxes if len(box.points)):
+            left, top, right, bottom = map(int, bounds(points))
+            width, height = right - left + 1, bottom - top + 1
+            lines.append(f"    <box top='{top}' left='{left}' width='{width}' height='{height}'>")
+            for row in np.flatnonzero(present(points)):
+                x, y = map(int, points[row])
+                lines.append(f"      <part name='{names[row]}' x='{x}' y='{y}'/>")
+            lines.append("    </box>")
+        lines.append("  </image>")
+    return "\n".join([*lines, "</images>", "</dataset>", ""])
