@@ -3,6 +3,7 @@
 import argparse
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -64,6 +65,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     log, messages = logging.getLogger("tracker"), logging.StreamHandler()
     log.setLevel(logging.INFO)
     log.addHandler(messages)
+    # `kill` and service managers then close the outputs as Ctrl-C does.
+    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = dispatch(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
@@ -80,4 +83,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         log.error("tracker: %s", describe_error(error))
         return 1
     finally:
+        signal.signal(signal.SIGTERM, on_terminate)
         log.removeHandler(messages)

@@ -59,6 +59,16 @@ def destination(text: str) -> Destination:
     raise ArgumentTypeError(f"{address!r} is not HOST:PORT with a port from 1 to 65535")
 
 
+def format_name(text: str) -> str:
+    return text.lower().removeprefix(".")
+
+
+def names_folder(output: str) -> bool:
+    """Whether an output is a folder: one that exists, ends in a slash, or has no extension."""
+    path = Path(output)
+    return output != "-" and (path.is_dir() or output.endswith(("/", "\\")) or not path.suffix)
+
+
 def add_model(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--model", type=Path, metavar="FILE", help="a trained model (default: the bundled one)"
@@ -107,14 +117,19 @@ def add_tracking(parser: ArgumentParser, *, auto_warper: bool = False, stills: b
     )
 
 
+def add_backend(parser: ArgumentParser) -> None:
+    parser.add_argument("--backend", type=str.lower, choices=BACKENDS, default="any", help="the camera API")
+
+
 def add_camera(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("cameras")
-    group.add_argument("--size", type=size, metavar="WxH", help="the frame size to ask for")
-    group.add_argument(
-        "--fps", type=bounded(float, 0.001, 10_000), help="the rate to ask for, or a frame folder's"
+    parser.add_argument("--size", type=size, metavar="WxH", help="the frame size to ask a camera for")
+    parser.add_argument(
+        "--fps",
+        type=bounded(float, 0.001, 10_000),
+        help="the rate to ask a camera for, or that of a folder of frames",
     )
-    group.add_argument("--backend", type=str.lower, choices=BACKENDS, default="any", help="the capture API")
-    group.add_argument(
+    add_backend(parser)
+    parser.add_argument(
         "--reconnect",
         type=bounded(float, 0),
         default=CameraSettings().reconnect,

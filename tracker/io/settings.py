@@ -5,6 +5,10 @@ from typing import NamedTuple
 
 MAX_PIXELS = 2**28
 BACKENDS = ("any", "v4l2", "msmf", "dshow", "avfoundation", "gstreamer")
+DATA_FORMATS = ("csv", "jsonl", "npz")
+# OpenCV's wheels have no H.264 encoder.
+VIDEO_CODECS = {"mp4": "mp4v", "mov": "mp4v", "mkv": "mp4v", "avi": "MJPG"}
+PICTURE_FORMATS = ("jpg", "jpeg", "png")
 PORTS = {"opentrack": 4242, "faceosc": 8338, "vmc": 39539}
 
 

@@ -9,7 +9,7 @@ import cv2
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.io.images import IMAGE_SUFFIXES, list_images, read_image
+from tracker.io.images import IMAGE_SUFFIXES, list_files, list_images, read_image
 from tracker.io.sources.container import is_cut_short
 from tracker.io.sources.source import DEFAULT_FPS, Images, Source
 
@@ -96,6 +96,10 @@ def play(name: str, capture: cv2.VideoCapture, first: Array, *, cut_short: bool 
 
 def open_folder(folder: Path, fps: float | None) -> Source:
     if not (paths := list_images(folder)):
+        if list_files(folder, VIDEO_SUFFIXES):
+            raise TrackerError(
+                f"{folder} holds videos, not frames: name one, or run `tracker record FOLDER -o FOLDER`"
+            )
         raise TrackerError(f"{folder} holds no images: name a video, or a folder of frames")
     return _open_images(str(folder), paths, fps or DEFAULT_FPS)
 

@@ -1,0 +1,101 @@
+"""`tracker record`"""
+
+import logging
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from pathlib import Path
+
+from tracker.cli import options
+from tracker.errors import TrackerError
+from tracker.io.settings import DATA_FORMATS, VIDEO_CODECS
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "sources",
+        nargs="+",
+        metavar="SOURCE",
+        help="a video, camera number, URL, or folder of videos or frames",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        metavar="FILE|FOLDER",
+        help=".csv, .jsonl, .npz, an overlay video such as .mp4, or - for JSON Lines on standard output; "
+        "repeatable. A folder gets a recording for each video",
+    )
+    options.add_force(parser)
+    options.add_send(parser)
+    parser.add_argument(
+        "--realtime",
+        action=BooleanOptionalAction,
+        help="play a file at its own speed (default: when it is sent and not saved)",
+    )
+    options.add_tracking(parser)
+    options.add_camera(parser)
+    batch = parser.add_argument_group("into a folder")
+    batch.add_argument(
+        "--format",
+        action="append",
+        type=options.format_name,
+        choices=[*DATA_FORMATS, *VIDEO_CODECS],
+        help="what to write for each video; repeatable (default: csv)",
+    )
+    batch.add_argument(
+        "-j",
+        "--jobs",
+        type=options.bounded(int, 1),
+        default=1,
+        metavar="N",
+        help="videos at once (default: 1)",
+    )
+    batch.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
+
+
+def run(args: Namespace) -> int:
+    if not (args.output or args.send):
+        raise TrackerError("nowhere to put the result: add -o FILE.csv, -o FOLDER or --send PROTOCOL")
+    if any(map(options.names_folder, args.output)):
+        return _run_batch(args)
+    if len(args.sources) > 1 or args.format or args.scheduler:
+        raise TrackerError("several sources, --format and --scheduler each need -o FOLDER")
+    from tracker.track.record import record_source
+
+    tally = record_source(
+        args.sources[0],
+        args.output,
+        options.tracker_keywords(args),
+        destinations=args.send,
+        camera=options.camera_settings(args),
+        realtime=not args.output if args.realtime is None else args.realtime,
+        force=args.force,
+    )
+    logging.getLogger(__name__).info("%s", tally)
+    return 0
+
+
+def _run_batch(args: Namespace) -> int:
+    from tracker.io.sources import is_file
+    from tracker.track.batch import record_batch
+
+    folder = next(filter(options.names_folder, args.output))
+    if len(args.output) > 1 or args.send:
+        raise TrackerError(
+            f"{folder} is a folder, which takes no other -o or --send: repeat --format instead"
+        )
+    if not all(is_file(source) or Path(source).exists() for source in args.sources):
+        raise TrackerError(
+            f"a camera or stream is recorded to a file: add an extension to {folder}, such as .csv"
+        )
+    failed = record_batch(
+        [Path(source) for source in args.sources],
+        Path(folder),
+        args.format or ["csv"],
+        options.tracker_keywords(args),
+        jobs=args.jobs,
+        scheduler=args.scheduler,
+        fps=args.fps,
+        force=args.force,
+    )
+    return min(failed, 1)

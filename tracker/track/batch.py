@@ -1,0 +1,150 @@
+"""Many videos into a folder of recordings, in a way that a rerun can pick up."""
+
+import json
+import logging
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from tracker.errors import TrackerError
+from tracker.io.images import list_files, list_images
+from tracker.io.naming import absolute, output_stems, relative_names
+from tracker.io.settings import VIDEO_CODECS, CameraSettings, describe_error
+from tracker.io.sources.files import VIDEO_SUFFIXES
+from tracker.track.record import record_source
+from tracker.track.workers import run_on_cluster, run_on_processes
+
+LEDGER = ".tracker-batch"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One source, and those of its outputs that are still to make. `size` is the source's, in bytes."""
+
+    source: Path
+    size: int
+    outputs: list[Path]
+    keywords: dict[str, Any]
+    fps: float | None
+
+    def __call__(self) -> int:
+        """Return the frame count. An output gets its name only once it is whole."""
+        unfinished = [path.with_stem(f"{path.stem}.unfinished") for path in self.outputs]
+        camera = CameraSettings(fps=self.fps)
+        tally = record_source(
+            self.source, unfinished, self.keywords, camera=camera, force=True, progress=False
+        )
+        for path, output in zip(unfinished, self.outputs, strict=True):
+            path.replace(output)
+        return tally.frames
+
+    @property
+    def origin(self) -> str:
+        """What tells this job's outputs from those of another video of the same name, or other settings."""
+        return json.dumps(
+            [self.size, self.fps, self.keywords | {"warper": None}], default=str, sort_keys=True
+        )
+
+
+class Ledger:
+    """The origin of each finished output in a folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._origins = folder, {}
+        with suppress(FileNotFoundError), (folder / LEDGER).open(encoding="utf-8") as file:
+            for line in file:
+                with suppress(ValueError):
+                    name, origin = json.loads(line)
+                    self._origins[folder / name] = origin
+
+    def contradicts(self, output: Path, job: Job) -> bool:
+        return output.exists() and self._origins.get(output, job.origin) != job.origin
+
+    def add(self, job: Job) -> None:
+        with (self._folder / LEDGER).open("a", encoding="utf-8") as file:
+            for output in job.outputs:
+                print(json.dumps([output.relative_to(self._folder).as_posix(), job.origin]), file=file)
+
+
+def find_videos(sources: Sequence[Path], folder: Path) -> list[Path]:
+    """The videos named or in the named folders, but for earlier outputs. A folder of frames is one video."""
+    videos: list[Path] = []
+    for source in sources:
+        found = list_files(source, VIDEO_SUFFIXES) if source.is_dir() else [source]
+        if source.resolve() in folder.resolve().parents:
+            found = [video for video in found if folder.resolve() not in video.resolve().parents]
+        if not (found or list_images(source)):
+            raise TrackerError(f"{source} holds no videos: name a folder of videos, or of frames")
+        videos += found or [source]
+    return list(dict.fromkeys(videos))
+
+
+def record_batch(
+    sources: Sequence[Path],
+    folder: Path,
+    formats: Sequence[str],
+    keywords: dict[str, Any],
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    fps: float | None = None,
+    force: bool = False,
+) -> int:
+    """Record each video, carrying on past a bad one. Return how many failed."""
+    if folder.exists() and not folder.is_dir():
+        raise TrackerError(f"{folder} is a file: name a folder")
+    sources, folder = [absolute(source) for source in sources], absolute(folder)
+    videos = find_videos(sources, folder)
+    if set(formats) & set(VIDEO_CODECS) and any(folder.resolve() in v.resolve().parents for v in videos):
+        raise TrackerError(f"overlay videos would mix with the sources in {folder}: name another folder")
+    if keywords.get("model"):  # a cluster's workers have other working folders
+        keywords = keywords | {"model": absolute(Path(keywords["model"]))}
+    roots = [source.parent if source in videos else source for source in sources]
+    stems = output_stems(relative_names(videos, roots))
+
+    ledger, waiting, failures = Ledger(folder), [], []
+    for video, stem in zip(videos, stems, strict=True):
+        outputs = [folder / f"{stem}.{format}" for format in dict.fromkeys(formats)]
+        missing = [output for output in outputs if force or not output.exists()]
+        job = Job(video, video.stat().st_size if video.is_file() else 0, missing, keywords, fps)
+        if clashes := [output for output in outputs if not force and ledger.contradicts(output, job)]:
+            failures.append(
+                f"{clashes[0]} came from another video or other settings: "
+                "name another folder, or pass --force to replace it"
+            )
+        elif missing:
+            waiting.append(job)
+    skipped, done, frames = len(videos) - len(waiting) - len(failures), 0, 0
+
+    waiting.sort(key=lambda job: -job.size)  # so that no long one is left to run alone at the end
+    if waiting:
+        from tracker.track.tracker import Tracker
+
+        Tracker(**keywords)  # a bad model or setting fails once, here
+    results = run_on_cluster(waiting, scheduler) if scheduler else run_on_processes(waiting, jobs)
+    with closing(results), tqdm(total=len(waiting), unit=" videos", leave=False, disable=None) as bar:
+        for job, outcome in results:
+            bar.update()
+            if isinstance(outcome, Exception):
+                cause = describe_error(outcome)
+                failures.append(cause if str(job.source) in cause else f"{job.source}: {cause}")
+                report = "failed"
+            else:
+                ledger.add(job)
+                done, frames, report = done + 1, frames + outcome, f"{outcome} frames"
+            with bar.external_write_mode():
+                log.info(
+                    "[%d/%d] %s: %s", done + len(failures) + skipped, len(videos), job.source.name, report
+                )
+    for failure in failures:
+        log.error("failed: %s", failure)
+    log.info(
+        "%d recorded (%d frames), %d skipped as finished, %d failed", done, frames, skipped, len(failures)
+    )
+    return len(failures)
