@@ -8,8 +8,9 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.model.shape import ShapeModel, as_complex, as_points, similarity
+from tracker.model.shape import ShapeModel, as_complex, as_points, radius, similarity
 from tracker.warp.frame import ReferenceFrame
+from tracker.warp.region import Region, cut
 from tracker.warp.warper import Warper
 
 
@@ -64,12 +65,15 @@ class TextureLayout:
             points = np.concatenate([points, as_points(turn * as_complex(self.rim) + shift)])
         return np.ascontiguousarray(points, np.float32)
 
-    def levels(self, warper: Warper, image: Array, vertices: Array) -> Array:
-        """The vector of raw levels under `vertices` in a grey or BGR image."""
-        warped = warper.analyse(image, self.frame, vertices)
-        if warped.ndim == 3 and self.channels == 1:
-            warped = cv2.cvtColor(warped, cv2.COLOR_BGR2GRAY)
-        elif warped.ndim == 2 and self.channels == 3:
+    def region(self, image: Array, vertices: Array, room: float = 0) -> Region:
+        """The surroundings of `vertices` in a grey or BGR image, at about the frame's resolution."""
+        spacing = float(radius(vertices) / radius(self.frame.vertices))
+        return cut(image, vertices, spacing=spacing, grey=self.channels == 1, room=room)
+
+    def levels(self, warper: Warper, region: Region, vertices: Array) -> Array:
+        """The vector of raw levels under `vertices`."""
+        warped = warper.analyse(region.image, self.frame, region.locate(vertices))
+        if warped.ndim == 2 and self.channels == 3:
             warped = cv2.cvtColor(warped, cv2.COLOR_GRAY2BGR)
         return warped.reshape(-1, self.channels).take(self.pixels, axis=0).ravel()
 
@@ -174,8 +178,8 @@ class AppearanceModel:
 
     def sample(self, warper: Warper, image: Array, points: Array) -> Array:
         """The normalised shape-free texture under (N, 2) points in a grey or BGR image."""
-        layout = self.texture.layout
-        return layout.normalise(layout.levels(warper, image, self.vertices(points)))
+        layout, vertices = self.texture.layout, self.vertices(points)
+        return layout.normalise(layout.levels(warper, layout.region(image, vertices), vertices))
 
     def combine(self, shape: Array, texture: Array) -> Array:
         """Equations 2 and 3: the combined parameters c for shape and texture parameters."""

@@ -104,9 +104,8 @@ def learn_appearance(
     warper = make_warper("software")
     textures, lighting = np.empty((len(chosen), size), np.float32), np.zeros(2)
     for texture, index in zip(textures, chosen, strict=True):
-        levels = layout.levels(
-            warper, examples[index].image, layout.vertices(shapes[index], shape_model.mean)
-        )
+        vertices = layout.vertices(shapes[index], shape_model.mean)
+        levels = layout.levels(warper, layout.region(examples[index].image, vertices), vertices)
         texture[:] = layout.normalise(levels)
         lighting += levels[: layout.samples].std(), levels[: layout.samples].mean()
     texture_model = learn_texture_model(layout, textures, config.texture_modes, lighting / len(chosen), rng)

@@ -41,14 +41,14 @@ def modes_above_chance(variances: Array, line: Array) -> int:
     return min(max(int(np.cumprod(variances > line[: len(variances)]).sum()), 1), len(variances))
 
 
-def pca(data: Array, keep: Keep, rng: np.random.Generator) -> Components:
+def pca(data: Array, keep: Keep, rng: np.random.Generator, *, centre: bool = True) -> Components:
     """Analyse (P, D) data, keeping a count of modes, a share of the variance, or those above chance."""
-    mean = data.mean(0, dtype=np.float64).astype(data.dtype)
-    centred = data - mean
+    mean = centre * data.mean(0, dtype=np.float64).astype(data.dtype)
+    centred = data - mean if centre else data
     values, vectors = np.linalg.eigh(_dispersion(centred))
     # Rounding leaves eigenvalues past the data's rank near zero rather than at it.
     floor = max(1e-7 * values[-1], 1e-12 * float(mean @ mean))
-    variances = values[values > floor][::-1][: len(data) - 1]
+    variances = values[values > floor][::-1][: len(data) - centre]
 
     if keep == "parallel":
         count = modes_above_chance(variances, parallel_line(data, rng))
