@@ -30,7 +30,7 @@ def read_image(path: Path | str, *, rotate: bool = True) -> Array:
         encoded = np.frombuffer(path.read_bytes(), np.uint8)
     except OSError as error:
         raise TrackerError(f"cannot read {path}: {error.strerror}") from error
-    flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | (0 if rotate else cv2.IMREAD_IGNORE_ORIENTATION)
+    flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | (0 if rotate else cv2.IMREAD_IGNORE_ORIENTATION)
     try:
         image = cv2.imdecode(encoded, flags) if encoded.size else None
     except cv2.error as error:
@@ -41,7 +41,8 @@ def read_image(path: Path | str, *, rotate: bool = True) -> Array:
         raise TrackerError(f"{path} is damaged or is not an image: save it as JPEG or PNG")
     if image.shape[0] * image.shape[1] > MAX_PIXELS:
         raise TrackerError(too_large)
-    return image if image.dtype == np.uint8 else _eight_bit(image)
+    image = image if image.dtype == np.uint8 else _eight_bit(image)
+    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
 
 
 def _eight_bit(image: Array) -> Array:

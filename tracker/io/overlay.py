@@ -14,6 +14,7 @@ from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.io.settings import VIDEO_CODECS
 from tracker.io.sources.container import is_cut_short
+from tracker.io.sources.files import stated_count
 
 if TYPE_CHECKING:
     from tracker.model.scheme import Scheme
@@ -73,7 +74,8 @@ class OverlayWriter:
             raise TrackerError(f"cannot encode {self._path} at this frame size and rate: try .avi")
         if canvas.shape[1::-1] != self._size:
             canvas = cv2.resize(canvas, self._size, interpolation=cv2.INTER_AREA)
-        self._video.write(canvas)
+        if self._video.write(canvas) is False:
+            raise self._incomplete()
 
     def close(self) -> None:
         self._encoder.shutdown()
@@ -81,9 +83,12 @@ class OverlayWriter:
             return
         self._video.release()
         self._encoding.result()
-        # OpenCV does not report a failed write.
+        # OpenCV does not report a failure to write the last frames and the index.
         capture = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG)
-        whole = capture.isOpened() and not is_cut_short(self._path)
+        whole = stated_count(capture) and not is_cut_short(self._path)
         capture.release()
         if not whole:
-            raise TrackerError(f"{self._path} could not be written in full: check that the disk has room")
+            raise self._incomplete()
+
+    def _incomplete(self) -> TrackerError:
+        return TrackerError(f"{self._path} could not be written in full: check that the disk has room")

@@ -1,0 +1,240 @@
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from standins import face_of, model_of, wait_until
+
+import tracker
+from tracker.errors import TrackerError
+from tracker.io.interrupts import deferred_interrupts
+from tracker.io.recordings import WRITERS, npz
+from tracker.io.sinks import Sinks
+from tracker.io.sources import open_source
+
+IMAGE = np.zeros((96, 128, 3), np.uint8)
+SUFFIXES = [".csv", ".jsonl", ".npz"]
+
+
+def write(path, count=68, solid=True, **options):
+    """Three frames: one face, none, and two. Returns the faces."""
+    faces = [face_of(seed, count, id, solid=solid) for seed, id in enumerate((3, 3, 7))]
+    with Sinks(model_of(count), [path], **options) as sinks:
+        for number, seen in enumerate([faces[:1], [], faces[1:]]):
+            sinks.write(number, number / 30, seen, IMAGE)
+    return faces
+
+
+def assert_same(a, b):
+    assert list(a) == list(b)
+    for name in a:
+        np.testing.assert_array_equal(a[name], b[name], strict=True)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("count", [68, 3])
+def test_each_format_reads_back_what_was_written(tmp_path, suffix, count, monkeypatch):
+    monkeypatch.setattr(npz, "CHUNK_BYTES", 300)
+    faces = write(tmp_path / f"take{suffix.upper()}", count)
+    rows = tracker.read_recording(tmp_path / f"take{suffix.upper()}")
+    assert rows["frame"].tolist() == [1, 2, 3, 3]
+    assert rows["success"].tolist() == [True, False, True, True]
+    assert rows["timestamp"] == pytest.approx(np.array([0, 1, 2, 2]) / 30, abs=1e-6)
+    for row, face in zip((0, 2, 3), faces, strict=True):
+        assert rows["face_id"][row] == face.id
+        assert rows["confidence"][row] == pytest.approx(face.confidence, abs=1e-4)
+        assert rows["points"][row] == pytest.approx(face.points, abs=6e-4)
+        assert rows["points3d"][row] == pytest.approx(face.points3d, abs=6e-3)
+        for name in ("yaw", "pitch", "roll", "position"):
+            assert rows[name][row] == pytest.approx(getattr(face.pose, name), abs=1e-3)
+        for name, value in face.expression._asdict().items():
+            assert rows[name][row] == pytest.approx(float(value), abs=1e-4)
+    assert all(np.isnan(rows[name][1]).all() for name in ("points", "points3d", "position", "yaw", "blink"))
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_model_with_no_pose_records_its_points(tmp_path, suffix):
+    faces = write(tmp_path / f"take{suffix}", 5, solid=False)
+    rows = tracker.read_recording(tmp_path / f"take{suffix}")
+    assert rows["points"][0] == pytest.approx(faces[0].points, abs=6e-4)
+    assert np.isnan(rows["yaw"]).all() and np.isnan(rows["smile"]).all()
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_recording_with_no_frames_opens(tmp_path, suffix):
+    Sinks(model_of(), [tmp_path / f"take{suffix}"]).close()
+    assert len(tracker.read_recording(tmp_path / f"take{suffix}")["points"]) == 0
+    assert list(tmp_path.iterdir()) == [tmp_path / f"take{suffix}"]
+
+
+def test_the_csv_has_openfaces_names_and_units(tmp_path):
+    face = write(tmp_path / "take.csv")[0]
+    header, found, lost, *_ = (tmp_path / "take.csv").read_text().splitlines()
+    assert header.startswith(
+        "frame,face_id,timestamp,confidence,success,pose_Tx,pose_Ty,pose_Tz,pose_Rx,pose_Ry,pose_Rz,x_0,x_1,"
+    )
+    assert header.split(",")[11:351] == [f"{axis}_{point}" for axis in "xyXYZ" for point in range(68)]
+    row = dict(zip(header.split(","), found.split(","), strict=True))
+    assert (row["frame"], row["face_id"], row["success"], row["blink"]) == ("1", "3", "1", "0")
+    assert [float(row[f"pose_R{axis}"]) for axis in "xyz"] == pytest.approx(
+        np.radians([-10, 20, 5]), abs=1e-5
+    )
+    assert [float(row[f"pose_T{axis}"]) for axis in "xyz"] == [30, -40, 600]
+    assert float(row["y_5"]) == pytest.approx(face.points[5, 1], abs=1e-3)
+    assert lost == "2,0,0.033333,0.0000,0" + "," * (header.count(",") - 4)
+
+
+def test_json_lines_go_to_standard_output_one_a_frame(capsys):
+    write("-")
+    frames = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [[face["id"] for face in frame["faces"]] for frame in frames] == [[3], [], [3, 7]]
+    assert frames[0]["faces"][0]["pose"] == {"yaw": 20, "pitch": -10, "roll": 5, "position": [30, -40, 600]}
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.text("=+-@'\",; \t\r\néa", min_size=1, max_size=6), st.sampled_from(SUFFIXES))
+def test_any_file_name_comes_back_and_never_runs_in_a_spreadsheet(tmp_path_factory, name, suffix):
+    path = tmp_path_factory.mktemp("fit") / f"fits{suffix}"
+    with closing(WRITERS[suffix](path, 2, stills=True)) as writer:
+        writer.write(0, 0, [face_of(count=2)], IMAGE, name)
+        writer.write(1, 0, [], IMAGE, name)
+    assert tracker.read_recording(path)["file"].tolist() == [name, name]
+    if suffix == ".csv":
+        with path.open(newline="", encoding="utf-8") as file:
+            assert all(row["file"][0] not in "=+-@\t\r" for row in csv.DictReader(file))
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n"),
+        lambda text: text.replace(",", ";").replace(".", ","),
+        lambda text: text.replace(",", "\t"),
+        lambda text: text.replace(",", ", "),
+        lambda text: "Interview 4\n\n" + text.replace("frame", "Frame").rstrip(),
+        lambda text: "".join(f"{n or ''},{line}\n" for n, line in enumerate(text.splitlines())),
+        lambda text: text + "4,3,0.1,0.9,1,30.0,-4",
+    ],
+    ids=["windows", "semicolons", "tabs", "openface", "title", "pandas index", "torn"],
+)
+def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, resave):
+    write(tmp_path / "clean.csv", 4)
+    (tmp_path / "saved.csv").write_text(resave((tmp_path / "clean.csv").read_text()), "utf-8", newline="")
+    assert_same(
+        tracker.read_recording(tmp_path / "saved.csv"), tracker.read_recording(tmp_path / "clean.csv")
+    )
+
+
+def test_a_torn_last_json_line_is_dropped(tmp_path):
+    write(tmp_path / "take.jsonl")
+    os.truncate(tmp_path / "take.jsonl", (tmp_path / "take.jsonl").stat().st_size - 100)
+    assert tracker.read_recording(tmp_path / "take.jsonl")["frame"].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.txt", "", "not a recording"),
+        ("a.csv", "", "needs a header"),
+        ("a.csv", "frame,timestamp,success,x_0,y_0\n1,0,1,2,three\n", "line 2.*three"),
+        ("a.csv", "frame,timestamp,success,x_0,y_0\n1,0\n2,0,1,2,3\n", "line 2.*5 cells"),
+        ("a.csv", "frame,timestamp,success,x_0,y_0\n1,0,1,2,5,3\n", "line 2.*5 cells"),
+        ("a.csv", "frame,timestamp,success,x_0,x_1,y_0\n", "no column y_1"),
+        ("a.jsonl", "[1]\n", "line 1"),
+        ("a.jsonl", '{"version": 2}\n', "later release"),
+        ("a.npz", "words", "damaged"),
+    ],
+)
+def test_a_bad_recording_names_its_fault(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(TrackerError, match=cause):
+        tracker.read_recording(tmp_path / name)
+
+
+def test_nothing_is_touched_unless_every_output_is_allowed(tmp_path):
+    old, new = tmp_path / "old.csv", tmp_path / "new.csv"
+    old.write_text("precious")
+    for outputs, options, cause in [
+        ([new, old], {}, "already exists"),
+        ([old, tmp_path / "new.xlsx"], {"force": True}, "no known format"),
+        ([new, new], {}, "named twice"),
+        ([old], {"force": True, "source": old}, "is the source"),
+    ]:
+        with pytest.raises(TrackerError, match=cause):
+            Sinks(model_of(), outputs, **options)
+        assert old.read_text() == "precious" and not new.exists()
+    write(old, force=True)
+    assert len(tracker.read_recording(old)["frame"]) == 4
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".avi"])
+def test_the_overlay_has_each_frame_with_its_own_faces(tmp_path, suffix):
+    image = np.zeros((95, 127, 3), np.uint8)
+    with Sinks(model_of(), [tmp_path / f"é{suffix}"], fps=12.5) as sinks:
+        for number in range(4):
+            sinks.write(number, 0, [face_of()] * (number % 2), image)
+    with open_source(tmp_path / f"é{suffix}") as source:
+        images = [frame.image for frame in source]
+    assert (source.fps, images[0].shape) == (12.5, (96, 128, 3))
+    assert [image.mean() > 10 for image in images] == [False, True, False, True]
+    assert not image.any()
+
+
+def start_writer(path, then):
+    script = f"""
+import resource, sys, time, numpy
+from standins import face_of, model_of
+from tracker.io.settings import configure_opencv
+from tracker.io.sinks import Sinks
+configure_opencv()
+rng = numpy.random.default_rng(0)
+def write(frames):
+    for number in range(frames):
+        sinks.write(number, number, [face_of()], rng.integers(0, 256, (96, 128, 3), "u1"))
+with Sinks(model_of(), sys.argv[1:]) as sinks:
+    {then}
+"""
+    command = [sys.executable, "-c", script, *map(str, path)]
+    return subprocess.Popen(command, cwd=Path(__file__).parents[1], stderr=subprocess.PIPE, text=True)
+
+
+def test_rows_are_flushed_while_the_source_stalls_and_survive_a_kill(tmp_path):
+    paths = [tmp_path / "take.csv", tmp_path / "take.jsonl"]
+    with start_writer(paths, "write(5); time.sleep(100)") as process:
+        try:
+            wait_until(lambda: all(path.exists() and path.read_bytes().count(b"\n") >= 5 for path in paths))
+            wait_until(lambda: paths[0].read_bytes().count(b"\n") == 6)
+        finally:
+            process.kill()
+    assert all(tracker.read_recording(path)["frame"].tolist() == [1, 2, 3, 4, 5] for path in paths)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".npz", ".mp4", ".avi", ".mkv"])
+def test_a_full_disk_is_reported_and_text_keeps_whole_rows(tmp_path, suffix):
+    path = tmp_path / f"take{suffix}"
+    with start_writer(
+        [path], "resource.setrlimit(resource.RLIMIT_FSIZE, (50_000,) * 2); write(300)"
+    ) as process:
+        last_line = process.communicate()[1].splitlines()[-1]
+    assert "TrackerError" in last_line and path.name in last_line
+    if suffix in (".csv", ".jsonl"):
+        assert path.read_bytes().endswith(b"}\n" if suffix == ".jsonl" else b",0\n")
+        frames = tracker.read_recording(path)["frame"].tolist()
+        assert len(frames) > 10 and frames == list(range(1, len(frames) + 1))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_waits_for_the_end_of_the_block(number):
+    before, reached = signal.getsignal(number), 0
+    with pytest.raises(KeyboardInterrupt), deferred_interrupts() as pressed:
+        signal.raise_signal(number)
+        reached = len(pressed)
+    assert reached == 1 and signal.getsignal(number) is before
