@@ -121,9 +121,10 @@ def test_any_file_name_comes_back_and_never_runs_in_a_spreadsheet(tmp_path_facto
         lambda text: text.replace(",", ", "),
         lambda text: "Interview 4\n\n" + text.replace("frame", "Frame").rstrip(),
         lambda text: "".join(f"{n or ''},{line}\n" for n, line in enumerate(text.splitlines())),
+        lambda text: text.replace(",,", ",NA,"),
         lambda text: text + "4,3,0.1,0.9,1,30.0,-4",
     ],
-    ids=["windows", "semicolons", "tabs", "openface", "title", "pandas index", "torn"],
+    ids=["windows", "semicolons", "tabs", "openface", "title", "pandas index", "R", "torn"],
 )
 def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, resave):
     write(tmp_path / "clean.csv", 4)
@@ -148,6 +149,7 @@ def test_a_torn_last_json_line_is_dropped(tmp_path):
         ("a.csv", "frame,timestamp,success,x_0,y_0\n1,0\n2,0,1,2,3\n", "line 2.*5 cells"),
         ("a.csv", "frame,timestamp,success,x_0,y_0\n1,0,1,2,5,3\n", "line 2.*5 cells"),
         ("a.csv", "frame,timestamp,success,x_0,x_1,y_0\n", "no column y_1"),
+        ("a.csv", "frame,timestamp,success,x_0,y_0,x_0,y_0\n", "two columns x_0"),
         ("a.jsonl", "[1]\n", "line 1"),
         ("a.jsonl", '{"version": 2}\n', "later release"),
         ("a.npz", "words", "damaged"),

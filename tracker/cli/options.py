@@ -89,7 +89,7 @@ def add_tracking(parser: ArgumentParser, *, auto_warper: bool = False, stills: b
     lens = parser.add_mutually_exclusive_group()
     lens.add_argument(
         "--fov",
-        type=bounded(float, 1, 179),
+        type=bounded(float, 2, 170),
         metavar="DEGREES",
         help="the field of view across the longer side, for the head's position (default: 60)",
     )

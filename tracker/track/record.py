@@ -59,7 +59,10 @@ def record(
             tally.frames += 1
             tally.found += bool(faces)
             bar.update()
-    tally.seconds = time.perf_counter() - began
+        tally.seconds = time.perf_counter() - began
+        if interrupted and progress:
+            bar.close()
+            log.info("%s", tally)
     return tally
 
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tracker.track.face import Face
 
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
+MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A"})
 REQUIRED = ("frame", "timestamp", "success", "x_0", "y_0")
 
 
@@ -72,6 +73,10 @@ def read_csv(path: Path) -> dict[str, Array]:
         columns = [names.index(wanted[place]) for place in places]
         if missing := [name for name in wanted if name.startswith("y_") and name not in names]:
             raise TrackerError(f"{path} has no column {missing[0]}: each x column needs its y")
+        if repeated := [wanted[place] for place in places if names.count(wanted[place]) > 1]:
+            raise TrackerError(
+                f"{path} has two columns {repeated[0]}: keep x_ and y_ for pixels, X_ and Y_ for mm"
+            )
         rows, files = [], []
         for line, cells in _records(path, file, delimiter, first_line, len(names)):
             rows.append(_numbers([cells[column] for column in columns], delimiter, f"{path}, line {line}"))
@@ -123,7 +128,7 @@ def _numbers(cells: list[str], delimiter: str, where: str) -> Array:
     if delimiter != ",":
         cells = [cell.replace(",", ".") for cell in cells]
     try:
-        row = np.array([cell.strip() or "nan" for cell in cells], np.float64)
+        row = np.array(["nan" if cell.strip() in MISSING else cell for cell in cells], np.float64)
     except ValueError as error:
         raise TrackerError(f"{where}: {error}; write a plain number, or leave the cell empty") from error
     if not row[0].is_integer():

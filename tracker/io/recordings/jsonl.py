@@ -18,6 +18,7 @@ from tracker.track.pose import Pose
 if TYPE_CHECKING:
     from tracker.track.face import Face
 
+MAX_POINTS = 100_000  # so that a damaged count cannot exhaust memory
 OPTIONS = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
 
 
@@ -66,7 +67,7 @@ def read_jsonl(path: Path) -> dict[str, Array]:
             try:
                 frame = orjson.loads(line)
                 check_version(path, frame["version"])
-                blank = blank_row(min(frame["point_count"], 10**5)) if blank is None else blank
+                blank = blank_row(min(int(frame["point_count"]), MAX_POINTS)) if blank is None else blank
                 for row in [_row(blank, face) for face in frame["faces"]] or [blank.copy()]:
                     row[0], row[2] = frame["frame"], frame["timestamp"]
                     rows.append(row)

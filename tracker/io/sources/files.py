@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from pathlib import Path
 from threading import Event
 
@@ -18,6 +19,7 @@ VIDEO_SUFFIXES = frozenset(
     | {".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
 )
 MAX_BAD_READS = 300
+STALLED_SECONDS = 4  # a server that has timed out would do so again at every read
 TEXT_CODEC = int.from_bytes(b"ansi", "little")  # FFmpeg would play a .txt file as a terminal
 
 log = logging.getLogger(__name__)
@@ -80,7 +82,10 @@ def play(name: str, capture: cv2.VideoCapture, first: Array, *, cut_short: bool 
                     yield seconds, image
                 else:
                     failures += 1
+                began = time.perf_counter()
                 found, image = capture.read()
+                if not found and time.perf_counter() - began > STALLED_SECONDS:
+                    break
         finally:
             capture.release()
         if cut_short:
