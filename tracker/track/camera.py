@@ -11,11 +11,15 @@ DEFAULT_FOV = 60.0
 
 
 class Camera:
-    """`fov` is the angle across the frame's longer side in degrees, and `matrix` is OpenCV's 3x3."""
+    """`fov` is the angle across the frame's longer side in degrees, and `matrix` is OpenCV's 3x3.
+
+    With neither, the camera is not `known`, and a usual webcam's field of view stands in.
+    """
 
     def __init__(self, fov: float | None = None, matrix: Any = None) -> None:
         if fov is not None and matrix is not None:
             raise TrackerError("give a field of view or a camera matrix, not both")
+        self.known = fov is not None or matrix is not None
         self._fixed = None if matrix is None else _read_matrix(matrix)
         self._spread = 2 * math.tan(math.radians(DEFAULT_FOV if fov is None else _read_fov(fov)) / 2)
 

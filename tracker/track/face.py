@@ -50,6 +50,10 @@ class Face:
     def expression(self) -> Expression | None:
         return self._read()[2]
 
+    def project(self, points3d: Array) -> Array | None:
+        """The (M, 2) pixels of (M, 3) points near this face, given in mm as `points3d` is."""
+        return None if (pose := self.pose) is None else self._subject.project(points3d, pose, self.frame_size)
+
     def _read(self) -> Reading:
         if self._reading is None:
             self._reading = self._subject.read(self.points, self.seconds, self.frame_size)

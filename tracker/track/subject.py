@@ -1,11 +1,18 @@
 """What is remembered about one person from frame to frame."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from tracker.arrays import Array
 from tracker.track.camera import Camera
-from tracker.track.expression import Expression
-from tracker.track.pose import Pose
+from tracker.track.expression import Expression, Neutral
+from tracker.track.pose import Pose, find_pose, prepare_head
+
+if TYPE_CHECKING:
+    from tracker.model.model import Model
 
 __all__ = ["Camera", "Reading", "Subject"]
 
@@ -13,14 +20,27 @@ Reading = tuple[Pose | None, Array | None, Expression | None]
 
 
 class Subject:
-    def __init__(self, model: Any, camera: Camera) -> None:
-        self._solid = model.solid
+    """Reads pose and expression from one track's points. The neutral face learns from each frame read."""
+
+    def __init__(self, model: Model, camera: Camera) -> None:
+        self._head = None if model.solid is None else prepare_head(model.solid)
         self._camera = camera
-        self.recalibrate()
+        self._neutral = Neutral()
 
     def recalibrate(self) -> None:
-        """Forget the neutral face."""
-        self._neutral = None
+        """Take the face in the next frames as neutral."""
+        self._neutral = Neutral(posed=True)
 
     def read(self, points: Array, seconds: float, frame_size: tuple[int, int]) -> Reading:
-        return None, None, None
+        if (head := self._head) is None:
+            return None, None, None
+        pose, points3d, unposed = find_pose(
+            head, points, self._camera.intrinsics(frame_size), self._camera.known
+        )
+        return pose, points3d, self._neutral.read(unposed, seconds) if head.is_ibug else None
+
+    def project(self, points3d: Array, pose: Pose, frame_size: tuple[int, int]) -> Array:
+        fx, fy, cx, cy = self._camera.intrinsics(frame_size)
+        points3d = np.asarray(points3d)
+        depth = points3d[..., 2:] if self._camera.known else pose.position[2]
+        return points3d[..., :2] / depth * (fx, fy) + (cx, cy)
