@@ -72,11 +72,13 @@ def play(name: str, capture: cv2.VideoCapture, first: Array, *, cut_short: bool 
 
     def images(_: Event) -> Images:
         found, image, seconds, frames, failures = True, first, -math.inf, 0, 0
+        damaged = False
         try:
             # A read fails at a damaged packet as it does at the end, and the next may succeed.
             while failures < MAX_BAD_READS:
                 if found:
-                    if failures:
+                    if failures and not damaged:
+                        damaged = True
                         log.warning("%s is damaged after %.2f s: some frames are missing", name, seconds)
                     seconds, frames, failures = container_time(capture, seconds, fps), frames + 1, 0
                     yield seconds, image
@@ -88,10 +90,11 @@ def play(name: str, capture: cv2.VideoCapture, first: Array, *, cut_short: bool 
                     break
         finally:
             capture.release()
-        if cut_short:
+        # Alone, this is no proof of damage: the stated length can be the sound's.
+        early = count and frames < count and seconds + 1 / fps < duration - 1
+        if cut_short or (early and damaged):
             raise TrackerError(f"{name} breaks off after {frames} frames ({seconds:.2f} s): copy it again")
-        # Not proof of damage: the stated length can be the sound's.
-        if count and frames < count and seconds + 1 / fps < duration - 1:
+        if early:
             log.warning(
                 "%s breaks off at %.2f s, though it states a length of %.2f s", name, seconds, duration
             )
