@@ -81,7 +81,8 @@ def judge_shapes(shapes: Array) -> Verdicts:
         if swapped[index]:
             verdicts.bad[index] = "left and right are swapped"
         elif jumbled[index]:
-            verdicts.bad[index] = f"{FAR}: check the order of its points"
+            one_point = worst[index] > 4 * average[index]
+            verdicts.bad[index] = point if one_point else f"{FAR}: check the order of its points"
         elif odd[index]:
             (verdicts.bad if stray[index] else verdicts.odd)[index] = point
         elif _is_alone(units, index):

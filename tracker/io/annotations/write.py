@@ -42,7 +42,12 @@ def write_annotations(
         return
     path = output if to_file else output / _DATASET_NAMES[format]
     check_writable(path, force=force)
-    entries = [entry for photo in photos for entry in _entries(photo, path, format)]
+    entries: list[Entry] = []
+    sources: dict[str, Path] = {}
+    for photo in photos:
+        entries += _entries(photo, path, format)
+        if sources.setdefault(name := entries[-1].image, photo.image) != photo.image:
+            raise TrackerError(f"two photos would both be listed as {name}: give each folder its own output")
     if CODECS[format].sidecar and (count := sum(len(entry.points) > 0 for entry in entries)) != 1:
         raise TrackerError(f"{path} holds one face, and {count} were found" + ": name a folder" * (count > 1))
     if CODECS[format].sidecar:
