@@ -50,12 +50,13 @@ def test_combined_parameters_give_back_a_training_example(model):
 
 @pytest.mark.parametrize("colour", [True, False])
 def test_a_synthesised_object_is_analysed_back(colour):
-    model = learn(EXAMPLES, size=64, colour=colour, margin=0.4, headroom=0.4, texture_modes=4)
+    model = learn(EXAMPLES, size=160, colour=colour, margin=0.4, headroom=0.4, texture_modes=4)
     parameters = model.texture.deviations * [3, 0, 0, 0]
     shape, picture = model.instance(np.zeros(len(model.shape.modes)), parameters)
     points, background = shape * 50 + 128, np.zeros((256, 256, *picture.shape[2:]), np.uint8)
     drawn = WARPER.synthesise(picture, model.frame, model.vertices(points), background)
-    difference = model.sample(WARPER, drawn, points) - model.texture.instance(parameters)
+    expected = model.texture.layout.normalise(model.texture.instance(parameters))
+    difference = model.sample(WARPER, drawn, points) - expected
     assert np.abs(difference[: model.texture.layout.samples]).mean() < 0.06
     assert drawn[int(points[:, 1].min()) - 30, 128].any(), "the margin is drawn"
 

@@ -20,3 +20,6 @@ class Protocol(BaseModel):
     )
     splits: int = Field(0, ge=0, description="Use this many random splits in place of the folds.")
     test_share: float = Field(0.3, gt=0, lt=1, description="The share of a random split that is tested.")
+    frontal: int | None = Field(
+        None, ge=2, description="Use only this many examples: those most like their own mirror images."
+    )
