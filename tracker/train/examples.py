@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
@@ -85,13 +86,18 @@ def _without_repeats(labels: list[Label]) -> list[Label]:
     """Sort by photo and then from left to right, and keep once a shape that several files hold."""
     kept: list[Label] = []
     for _, group in groupby(sorted(labels, key=lambda label: label.image.parts), lambda label: label.image):
-        faces: list[Label] = []
-        # dlib rounds to whole pixels, so its copy gives way.
-        for label in sorted(group, key=lambda label: (label.format == "dlib", not label.contours)):
-            if not any(np.allclose(label.points, face.points, 0, 0.51, equal_nan=True) for face in faces):
-                faces.append(label)
-        kept += sorted(faces, key=lambda face: np.nanmean(face.points, 0).tolist()) if faces[1:] else faces
+        faces = list(group)
+        kept += _distinct(faces) if len(faces) > 1 else faces
     return kept
+
+
+def _distinct(faces: list[Label]) -> list[Label]:
+    # dlib rounds to whole pixels, so its copy gives way.
+    faces = sorted(faces, key=lambda face: (face.format == "dlib", not face.contours))
+    shapes = np.array([face.points for face in faces])
+    pairs = KDTree(np.nan_to_num(shapes).reshape(len(faces), -1)).query_pairs(0.51, p=np.inf)
+    repeats = {later for _, later in pairs}
+    return [faces[index] for index in np.lexsort(np.nanmean(shapes, 1).T[::-1]) if index not in repeats]
 
 
 def _completed(labels: list[Label]) -> list[Label]:

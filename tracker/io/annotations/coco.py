@@ -23,7 +23,7 @@ def parse(data: bytes) -> list[Entry]:
     shapes = [
         shape
         for shape in (listed if isinstance(listed, list) else ())
-        if isinstance(shape, dict) and shape.get("keypoints") and not shape.get("iscrowd")
+        if isinstance(shape, dict) and shape.get("keypoints") and shape.get("iscrowd") not in (1, "1")
     ]
     if not shapes:
         raise ForeignFileError("holds no landmarks: expected annotations with keypoints, as in COCO")
