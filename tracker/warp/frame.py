@@ -7,6 +7,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.jit import kernel
 
 MAX_SIDE = 8192
 
@@ -16,6 +17,18 @@ def delaunay(points: Array) -> Array:
     from scipy.spatial import Delaunay  # slow to import, and tracking never triangulates
 
     return Delaunay(points).simplices.astype(np.int32)
+
+
+@kernel
+def _rasterise(barycentric: Array, lows: Array, highs: Array, owners: Array) -> None:
+    for t in range(len(barycentric)):
+        for y in range(lows[t, 1], highs[t, 1]):
+            for x in range(lows[t, 0], highs[t, 0]):
+                a = x * barycentric[t, 0, 0] + y * barycentric[t, 1, 0] + barycentric[t, 2, 0]
+                b = x * barycentric[t, 0, 1] + y * barycentric[t, 1, 1] + barycentric[t, 2, 1]
+                c = x * barycentric[t, 0, 2] + y * barycentric[t, 1, 2] + barycentric[t, 2, 2]
+                if a >= -1e-6 and b >= -1e-6 and c >= -1e-6 and a + b + c > 0.5:
+                    owners[y, x] = t
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +65,7 @@ class ReferenceFrame:
         corners, size = self.vertices[self.triangles], (self.width, self.height)
         lows = np.clip(np.floor(corners.min(1)), 0, size).astype(int)
         highs = np.clip(np.ceil(corners.max(1)) + 1, 0, size).astype(int)
-        for index in np.flatnonzero(self.barycentric.any((1, 2))):
-            (left, top), (right, bottom) = lows[index], highs[index]
-            along_x, along_y, offset = self.barycentric[index][:, :, None, None]
-            weights = along_x * np.arange(left, right) + along_y * np.arange(top, bottom)[:, None] + offset
-            owners[top:bottom, left:right][weights.min(0) >= -1e-6] = index
+        _rasterise(self.barycentric, lows, highs, owners)
         return owners
 
     @cached_property

@@ -1,0 +1,28 @@
+"""Build a model from labelled examples."""
+
+import logging
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tracker.cli.options import add_force
+from tracker.io.output import check_writable
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("config", type=Path, metavar="CONFIG", help="a YAML file; `data: FOLDER` is enough")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="the file to write")
+    parser.add_argument("--data", type=Path, metavar="FOLDER", help="examples to use instead of the config's")
+    add_force(parser)
+
+
+def run(args: Namespace) -> None:
+    from tracker.train.config import load_config
+
+    config = load_config(args.config, args.data)
+    check_writable(args.output, force=args.force)
+
+    from tracker.model.file import save_model
+    from tracker.train.trainer import train
+
+    save_model(train(config), args.output, force=args.force)
+    logging.getLogger(__name__).info("Wrote %s (%.1f MB)", args.output, args.output.stat().st_size / 1e6)

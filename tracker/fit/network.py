@@ -1,0 +1,119 @@
+"""Running a `Network`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.jit import part
+from tracker.lanes import LANES, fill, larger, load, padded, store
+from tracker.model.network import UNITS, Layer, Network
+
+_BLOCK = 4 * LANES
+"""Outputs summed at once: four independent sums keep the multipliers busy."""
+
+
+class Dense(NamedTuple):
+    inputs: int
+    outputs: int
+    weights: Array
+    """Flat (blocks, inputs, _BLOCK)."""
+    scales: Array
+    biases: Array
+    floors: Array
+    """0 for a rectified output, and minus infinity for a linear one."""
+
+
+class Machine(NamedTuple):
+    """A network as the kernels read it, with room to work."""
+
+    windows: Array
+    filters: Array
+    scales: Array
+    biases: Array
+    hidden: Dense
+    output: Dense
+    responses: Array
+    """The filters' responses, and then the extra values, which the caller writes from `first_extra`."""
+    first_extra: int
+    active: Array
+    middle: Array
+    result: Array
+
+
+def _flat(values: Array, dtype: type = np.float32) -> Array:
+    flat = padded(values.size, dtype)
+    flat[: values.size] = values.ravel()
+    return flat
+
+
+def _dense(layer: Layer, linear: int) -> Dense:
+    inputs, outputs = layer.weights.shape
+    blocks = np.pad(layer.weights, [(0, 0), (0, -outputs % _BLOCK)]).reshape(inputs, -1, _BLOCK)
+    floors = np.where(np.arange(outputs) < linear, -np.inf, 0)
+    weights = _flat(blocks.transpose(1, 0, 2), np.int16)
+    return Dense(inputs, outputs, weights, _flat(layer.scales), _flat(layer.biases), _flat(floors))
+
+
+def make_machine(network: Network) -> Machine:
+    hidden, output = _dense(network.hidden, network.linear), _dense(network.output, network.outputs)
+    return Machine(
+        network.windows.astype(np.uint32, order="C"),
+        _flat(network.local.weights, np.int16),
+        _flat(network.local.scales),
+        _flat(network.local.biases),
+        hidden,
+        output,
+        padded(hidden.inputs),
+        len(network.windows) * UNITS,
+        padded(max(hidden.inputs, output.inputs), np.uint32),
+        padded(hidden.outputs),
+        padded(output.outputs),
+    )
+
+
+@part
+def _filter(machine: Machine, features: Array) -> None:
+    windows, filters = machine.windows, machine.filters
+    for g in range(len(windows)):
+        a = b = c = d = fill(0)
+        for f in range(0, windows.shape[1], 4):
+            at = (g * windows.shape[1] + f) * UNITS
+            a += load(filters, at) * features[windows[g, np.uint64(f)]]
+            b += load(filters, at + UNITS) * features[windows[g, np.uint64(f + 1)]]
+            c += load(filters, at + 2 * UNITS) * features[windows[g, np.uint64(f + 2)]]
+            d += load(filters, at + 3 * UNITS) * features[windows[g, np.uint64(f + 3)]]
+        response = (a + b + c + d) * load(machine.scales, g * UNITS) + load(machine.biases, g * UNITS)
+        store(machine.responses, g * UNITS, larger(response, 0))
+
+
+@part
+def _multiply(layer: Dense, inputs: Array, active: Array, out: Array) -> None:
+    # Over half of the rectified inputs are zero, and their weights need not be read.
+    count = np.uint64(0)
+    for i in range(layer.inputs):
+        active[count] = i
+        count += np.uint64(inputs[i] != 0)
+    for first in range(0, layer.outputs, _BLOCK):
+        a = b = c = d = fill(0)
+        for n in range(count):
+            value, at = inputs[active[n]], first * layer.inputs + active[n] * _BLOCK
+            a += load(layer.weights, at) * value
+            b += load(layer.weights, at + LANES) * value
+            c += load(layer.weights, at + 2 * LANES) * value
+            d += load(layer.weights, at + 3 * LANES) * value
+        for block, total in enumerate((a, b, c, d)):
+            at = first + block * LANES
+            store(
+                out,
+                at,
+                larger(total * load(layer.scales, at) + load(layer.biases, at), load(layer.floors, at)),
+            )
+
+
+@part
+def predict(machine: Machine, features: Array) -> None:
+    """Fill `machine.result`."""
+    _filter(machine, features)
+    _multiply(machine.hidden, machine.responses, machine.active, machine.middle)
+    _multiply(machine.output, machine.middle, machine.active, machine.result)

@@ -1,0 +1,63 @@
+"""From a step's features to new points."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.fit.network import Machine, make_machine, predict
+from tracker.fit.state import Shared, pose
+from tracker.jit import part
+from tracker.model.stage import Update
+
+
+class Updater(NamedTuple):
+    """An `Update` as the kernels read it, with room to work."""
+
+    basis: Array
+    gains: Array
+    machine: Machine
+    parameters: Array
+    offsets: Array
+    """(2N,): the unposed shape less the mean."""
+
+
+def make_updater(update: Update) -> Updater:
+    basis, gains = np.array(update.basis, np.float32, order="C"), np.array(update.gains, np.float32)
+    return Updater(basis, gains, make_machine(update.network), gains * 0, basis[0] * 0)
+
+
+@part
+def apply_update(updater: Updater, shared: Shared, features: Array) -> float:
+    """Move the points and return how far, as a root mean square in radii; or return a scorer's score."""
+    points, mean, machine = shared.points, shared.mean, updater.machine
+    basis, offsets = updater.basis, updater.offsets
+    turn, centre = pose(points, mean)
+    area = turn.real**2 + turn.imag**2
+    unturn = turn.conjugate() * (np.float32(1) / area)
+    for i in range(len(points)):
+        offset = (points[i] - centre) * unturn - mean[i]
+        offsets[2 * i], offsets[2 * i + 1] = offset.real, offset.imag
+    for p in range(len(basis)):
+        parameter = np.float32(0)
+        for j in range(len(offsets)):
+            parameter += basis[p, j] * offsets[j]
+        updater.parameters[p] = parameter
+        machine.responses[machine.first_extra + p] = parameter * updater.gains[p]
+
+    predict(machine, features)
+    if machine.output.outputs == 1:
+        return machine.result[0]
+
+    for j in range(len(offsets)):
+        offsets[j] = 0
+    for p in range(len(basis)):
+        parameter = updater.parameters[p] + machine.result[p]
+        for j in range(len(offsets)):
+            offsets[j] += basis[p, j] * parameter
+    moved = np.float32(0)
+    for i in range(len(points)):
+        point = turn * (mean[i] + complex(offsets[2 * i], offsets[2 * i + 1])) + centre
+        moved += (point - points[i]).real ** 2 + (point - points[i]).imag ** 2
+        points[i] = point
+    return np.sqrt(moved / (len(points) * area))

@@ -1,0 +1,151 @@
+"""The part of an image around one object: grey, shrunk, and at three resolutions.
+
+Only this region of a frame is ever read, so a fit costs about the same at any frame size.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.jit import part
+from tracker.lanes import LANES, Lanes, deal, fill, gather_pairs, load, padded, prefetch, ramp, store
+
+LEVELS = 3
+MIN_SIDE = 16
+"""The kernels need an image at least this wide and high."""
+MAX_SIDE = 16384
+WHITE = 255 * 256
+"""Views hold 8.8 fixed point, which keeps what averaging gains in a dark frame."""
+_SIDE = 416
+_RADIUS = 30.0
+"""The image is shrunk by the largest whole factor that leaves the object at least this radius."""
+_MARGIN = 0.7
+"""How far the view reaches past the points, in radii."""
+
+
+class Image(NamedTuple):
+    pixels: Array
+    width: int
+    height: int
+    channels: int
+
+
+def as_image(frame: Array) -> Image:
+    """A uint8 grey or BGR array as the kernels read it."""
+    pixels = frame.ravel()
+    pixels.flags.writeable = False  # writable and read-only frames then share one compilation
+    return Image(pixels, frame.shape[1], frame.shape[0], frame.shape[2] if frame.ndim == 3 else 1)
+
+
+class View(NamedTuple):
+    levels: tuple[Array, ...]
+    """Flat uint16 images, each half the size of the one before."""
+    sizes: Array
+    """(LEVELS, 2): their widths and heights."""
+    placement: Array
+    """The image's column and row at the view's corner, and the image pixels in a side of one of the view's."""
+    row: Array
+
+
+def make_view() -> View:
+    levels = tuple(padded((_SIDE >> level) ** 2, np.uint16) for level in range(LEVELS))
+    return View(levels, np.full((LEVELS, 2), 2), np.array([0, 0, 1]), padded(MAX_SIDE, np.uint16))
+
+
+@part
+def _grey(image: Image, at: int) -> Lanes:
+    if image.channels == 1:
+        return load(image.pixels, at)
+    blue, green, red = deal(image.pixels, 3 * at, 3)
+    return blue * 0.114 + green * 0.587 + red * 0.299
+
+
+@part
+def shrink(
+    image: Image, left: int, top: int, step: int, width: int, height: int, row: Array, out: Array
+) -> None:
+    """Write `width` x `height` grey pixels, each standing for a `step` x `step` block of the image.
+
+    Two rows of a block are read, and up to four columns: beyond that, memory traffic buys nothing.
+    The region must lie inside the image and be at least MIN_SIDE wide.
+    """
+    inset, length = step // 4, width * step
+    ahead = 2 * step * image.width
+    for y in range(height):
+        upper = (top + y * step + inset) * image.width + left
+        lower = upper + (step - 1 - 2 * inset) * image.width
+        for start in range(0, length, LANES):
+            x = min(start, length - LANES)
+            # A new frame is not in the cache, and the processor cannot guess the jump to the next rows.
+            prefetch(image.pixels, (upper + ahead + x) * image.channels)
+            if step == 1:
+                store(out, y * width + x, _grey(image, upper + x) * 256 + 0.5)
+            else:
+                prefetch(image.pixels, (lower + ahead + x) * image.channels)
+                store(row, x, (_grey(image, upper + x) + _grey(image, lower + x)) * 128 + 0.5)
+        if step == 2:
+            for x in range(0, width, LANES):
+                a, b = deal(row, 2 * x, 2)
+                store(out, y * width + x, (a + b) * 0.5)
+        elif step > 2:
+            skip = (step - 2) // 4
+            for start in range(0, width, LANES):
+                x = max(min(start, width - LANES), 0)
+                columns = (ramp() + x) * step
+                a, b = gather_pairs(row, skip, columns, fill(0), 0)
+                c, d = gather_pairs(row, step - 2 - skip, columns, fill(0), 0)
+                store(out, y * width + x, (a + b + c + d) * 0.25)
+
+
+@part
+def halve(pixels: Array, width: int, height: int, out: Array) -> None:
+    for y in range(height // 2):
+        for x in range(0, width // 2, LANES):
+            a, b = deal(pixels, 2 * (y * width + x), 2)
+            c, d = deal(pixels, 2 * (y * width + x) + width, 2)
+            store(out, y * (width // 2) + x, (a + b + c + d) * 0.25)
+
+
+@part
+def _extent(low: float, high: float, step: int, side: int) -> tuple[int, int]:
+    """The first image pixel and the count of view pixels that cover `low` to `high`, inside the image."""
+    # Corners stay on a fixed grid, so that a still face gives the same pixels from frame to frame.
+    grid = step << (LEVELS - 1)
+    first = int(low) // grid * grid if 0 < low < side else (side if low >= side else 0)
+    last = int(high) if 0 < high < side else (side if high >= side else 0)
+    count = min(max((last - first) // step, MIN_SIDE), _SIDE)
+    return min(first, side - count * step), count
+
+
+@part
+def look(view: View, image: Image, points: Array, radius: float) -> None:
+    """Fill the view with the surroundings of complex `points`."""
+    left = right = points[0].real
+    top = bottom = points[0].imag
+    for i in range(len(points)):
+        left, right = min(left, points[i].real), max(right, points[i].real)
+        top, bottom = min(top, points[i].imag), max(bottom, points[i].imag)
+    widest = min(image.width, image.height) // MIN_SIDE
+    step = (
+        int(radius / _RADIUS) if _RADIUS <= radius < _RADIUS * widest else (1 if radius < _RADIUS else widest)
+    )
+    margin = _MARGIN * radius
+    x, width = _extent(left - margin, right + margin, step, image.width)
+    y, height = _extent(top - margin, bottom + margin, step, image.height)
+    view.placement[0], view.placement[1], view.placement[2] = x, y, step
+    shrink(image, x, y, step, width, height, view.row, view.levels[0])
+    for level in range(LEVELS):
+        view.sizes[level, 0], view.sizes[level, 1] = width >> level, height >> level
+        if level:
+            halve(view.levels[level - 1], width >> level - 1, height >> level - 1, view.levels[level])
+
+
+@part
+def choose_level(view: View, spacing: float) -> tuple[int, complex, float]:
+    """The level for samples `spacing` image pixels apart; and `origin` and `zoom`, where an image
+    position z = x + iy lies at `(z - origin) * zoom` in that level."""
+    level, step = 0, view.placement[2]
+    while level < LEVELS - 1 and spacing > 1.7 * step:
+        level, step = level + 1, 2 * step
+    return level, complex(view.placement[0], view.placement[1]) + (step - 1) * (0.5 + 0.5j), 1 / step

@@ -1,0 +1,74 @@
+"""The learnt maps from what a step samples to what it predicts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.errors import TrackerError
+
+UNITS = 16
+"""The units that read each window of features."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """outputs = inputs @ weights * scales + biases, for int16 `weights` of shape (..., inputs, outputs)."""
+
+    weights: Array
+    scales: Array
+    biases: Array
+
+    def __post_init__(self) -> None:
+        outputs = self.weights.shape[:-2] + self.weights.shape[-1:]
+        if self.weights.dtype != np.int16 or self.weights.ndim < 2:
+            raise TrackerError("a layer's weights must be an int16 matrix")
+        if not self.scales.shape == self.biases.shape == outputs:
+            raise TrackerError("a layer needs one scale and one bias for each output")
+
+    @classmethod
+    def quantised(cls, weights: Array, biases: Array) -> "Layer":
+        scales = np.maximum(np.abs(weights).max(-2, initial=0), 1e-20) / 32767
+        whole = np.rint(weights / scales[..., None, :]).astype(np.int16)
+        return cls(whole, scales.astype(np.float32), biases.astype(np.float32))
+
+    @property
+    def matrix(self) -> Array:
+        return self.weights * self.scales[..., None, :]
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A linear map with one hidden layer beside it, fed by small rectified filters over windows of features.
+
+    Row g of `windows` (G, F) lists the features that `local` (G, F, UNITS) reads. `hidden` takes those
+    filters' responses and then any extra values; its first `linear` outputs are not rectified.
+    """
+
+    windows: Array
+    local: Layer
+    hidden: Layer
+    linear: int
+    output: Layer
+
+    def __post_init__(self) -> None:
+        if self.windows.dtype != np.int32 or self.windows.ndim != 2 or self.windows.shape[1] % 4:
+            raise TrackerError("a network's windows must be int32 rows with a multiple of 4 features")
+        if self.local.weights.shape != (*self.windows.shape, UNITS) or self.windows.min(initial=0) < 0:
+            raise TrackerError("a network's filters do not match its windows")
+        if self.hidden.weights.ndim != 2 or self.extras < 0:
+            raise TrackerError("a network's hidden layer does not match its filters")
+        if self.output.weights.shape[:-1] != self.hidden.biases.shape or self.linear < 0:
+            raise TrackerError("a network's output layer does not match its hidden layer")
+
+    @property
+    def extras(self) -> int:
+        return len(self.hidden.weights) - len(self.windows) * UNITS
+
+    @property
+    def outputs(self) -> int:
+        return len(self.output.biases)
+
+    def check_reads(self, features: int) -> None:
+        if self.windows.max(initial=0) >= features:
+            raise TrackerError("a network reads features that its stage does not have")

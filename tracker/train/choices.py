@@ -1,0 +1,89 @@
+"""The settings that a config leaves to the trainer, worked out from the examples."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.errors import TrackerError
+from tracker.fit.fitter import COARSE
+from tracker.model.scheme import Contour, Scheme
+from tracker.train.config import Config, ContourConfig, StageConfig
+from tracker.train.layout import spread
+from tracker.train.scheme import infer_scheme
+from tracker.train.shape import procrustes_mean
+
+MIN_EXAMPLES, MAX_EXAMPLES = 3, 200_000
+
+
+def check_count(count: int) -> None:
+    if not MIN_EXAMPLES <= count <= MAX_EXAMPLES:
+        raise TrackerError(f"there are {count} examples: training takes {MIN_EXAMPLES} to {MAX_EXAMPLES:,}")
+
+
+def _named_points(config: Config) -> Iterator[tuple[str, int]]:
+    yield from (("contours", point) for contour in config.contours or () for point in contour.points)
+    yield from (("mirror", point) for pair in config.mirror or () for point in pair)
+    yield from (("anchors", point) for point in config.anchors or ())
+    for deformation in config.deformations:
+        moved = [point for move in deformation.moves for point in move.points + move.towards + move.away_from]
+        yield from (("deformations", point) for point in moved + deformation.gap)
+
+
+def choose_scheme(config: Config, shapes: Array, contours: tuple[Contour, ...]) -> Scheme:
+    """What the config says, then what the annotation files say, then what the shapes suggest."""
+    count = shapes.shape[1]
+    for key, point in _named_points(config):
+        if point >= count:
+            raise TrackerError(f"{key} names point {point}, but the examples have points 0 to {count - 1}")
+    if config.contours is not None:
+        contours = tuple(Contour(tuple(contour.points), contour.closed) for contour in config.contours)
+    inferred = infer_scheme(shapes, contours) if None in (config.contours, config.mirror) else Scheme(count)
+    mirror = list(range(count) if config.mirror else inferred.mirror if config.mirror is None else ())
+    for a, b in config.mirror or ():
+        mirror[a], mirror[b] = b, a
+    return Scheme(count, inferred.contours if config.contours is None else contours, tuple(mirror))
+
+
+def _stages(count: int) -> list[StageConfig]:
+    hidden = 64 if count < 300 else 128
+    sizes: list[Any] = [("aam", 48), ("aam", 48), ("aam", 64), ("aam", 96), ("asm", 144)]
+    return [StageConfig(kind=kind, size=size, hidden=hidden) for kind, size in sizes]
+
+
+def completed(config: Config, shapes: Array, scheme: Scheme) -> Config:
+    """`config`, with every open choice made."""
+    count, cascade = len(shapes), config.search == "cascade"
+    chosen: dict[str, Any] = {
+        "contours": [ContourConfig(points=list(c.points), closed=c.closed) for c in scheme.contours],
+        "mirror": [(a, b) for a, b in enumerate(scheme.mirror) if a < b],
+        # Close points make thin triangles, which fold as soon as the fit is a little off.
+        "anchors": spread(procrustes_mean(shapes), 0.3, 32).tolist(),
+        # The papers' searches need learnt stages only to place a detection.
+        "stages": _stages(count)[: None if cascade else COARSE],
+        "samples": int(np.clip(6000 * np.sqrt(count), 30_000, 300_000)) if cascade else 10_000,
+        "augmentation": 1.0 if count >= 300 else 0.6,
+    }
+    config = config.model_copy(
+        update={key: value for key, value in chosen.items() if getattr(config, key) is None}
+    )
+    if config.track_from >= len(config.stages or ()):
+        raise TrackerError(
+            f"track_from cannot be {config.track_from}: the stages count from 0 to {len(config.stages or ()) - 1}"
+        )
+    return config
+
+
+def summary(config: Config, scheme: Scheme) -> str:
+    stages = ", ".join(f"{stage.kind.upper()} {stage.size}" for stage in config.stages or ())
+    symmetry = f"{len(config.mirror or ())} mirror pairs" if scheme.mirror else "no symmetry"
+    negatives = (
+        "the backgrounds, " * bool(config.backgrounds) + "the examples' surroundings and random shapes"
+    )
+    return (
+        f"Points: {scheme.count}, in {len(scheme.contours)} contours, with {symmetry}\n"
+        f"Stages: {stages} pixels, on a mesh of {len(config.anchors or ())} points; search: {config.search}\n"
+        f"Each learns from {config.samples:,} fits, at augmentation {config.augmentation:g}\n"
+        f"Negatives: {negatives}"
+    )

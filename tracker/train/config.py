@@ -1,0 +1,204 @@
+"""A training config: its keys, and reading it from YAML."""
+
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from tracker.errors import TrackerError
+from tracker.train.appearance_config import AppearanceConfig, Keep
+from tracker.train.classic_config import PixelConfig, ProfileConfig
+from tracker.train.protocol import Protocol
+
+MAX_BYTES = 1_000_000
+_PATH_KEYS = ("data", "extremes", "backgrounds")
+Point = Annotated[int, Field(ge=0)]
+Paths = Annotated[list[Path], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class ContourConfig(Section):
+    points: list[Point] = Field(min_length=1, description="The landmarks along the contour, in order.")
+    closed: bool = Field(False, description="Whether the last point joins the first.")
+
+
+class Move(Section):
+    points: list[Point] = Field(min_length=1, description="The landmarks that move.")
+    towards: list[Point] = Field(description="Where they move to: one landmark each, or one for all.")
+    away_from: list[Point] = Field(
+        [], description="Move along the line from these landmarks to `towards`, instead of from each point."
+    )
+    share: float = Field(1.0, description="This move's part of the deformation's amount.")
+
+    @model_validator(mode="after")
+    def _lengths_agree(self) -> "Move":
+        if {len(self.towards), len(self.away_from) or 1} - {1, len(self.points)}:
+            raise ValueError("`towards` and `away_from` need one landmark, or one for each of `points`")
+        return self
+
+
+class Deformation(Section):
+    moves: list[Move] = Field(min_length=1, description="The moves, made together.")
+    amount: tuple[float, float] = Field(description="The range of how far to go: 1 is all the way.")
+    chance: float = Field(gt=0, le=1, description="The share of deformed copies that get this one.")
+    gap: list[Point] = Field(
+        [], description="A closed contour that opens, and is filled from an example where it is wide."
+    )
+
+
+class StageConfig(Section):
+    kind: Literal["aam", "asm"] = Field(
+        "aam", description="`aam` reads the shape-free texture, and `asm` a strip across each landmark."
+    )
+    size: int = Field(
+        64, ge=32, le=256, multiple_of=16, description="The resolution, in pixels across the reference frame."
+    )
+    hidden: int = Field(128, ge=0, le=1024, description="Hidden units beside the linear update.")
+
+
+class Config(Section):
+    data: Paths = Field([], description="Folders or files of labelled examples.")
+    extremes: Paths = Field(
+        [],
+        description="More examples, of which only those further from the mean shape than 99% of `data` "
+        "are used. They may follow another labelling convention.",
+    )
+    backgrounds: Paths = Field(
+        [], description="Folders of photos with no object. The examples' surroundings are always used too."
+    )
+    skip_bad: bool = Field(False, description="Leave out bad examples with a warning, instead of stopping.")
+    base: str | None = Field(None, description="Fine-tune this model: `default`, or a model's path.")
+    seed: int = Field(0, ge=0, description="The same seed, examples and machine give the same model.")
+    holdout: float = Field(
+        0.1, ge=0, le=0.5, description="The share of `data` kept out of training, to measure the model on."
+    )
+    contours: list[ContourConfig] | None = Field(
+        None, description="How the landmarks connect. By default as in the files, or else inferred."
+    )
+    mirror: list[tuple[Point, Point]] | None = Field(
+        None, description="The pairs that swap in a mirror; `[]` for no symmetry. Inferred by default."
+    )
+    anchors: list[Point] | None = Field(
+        None, min_length=3, description="The landmarks that the AAM's mesh follows. Spread out by default."
+    )
+    shape_modes: Keep = Field(
+        40, description="Shape modes to keep: a count, a share of the variance, or `parallel`."
+    )
+    appearance: AppearanceConfig = Field(AppearanceConfig(), description="The texture and combined models.")
+    search: Literal["cascade", "aam", "asm", "alternate"] = Field(
+        "cascade",
+        description="`cascade` runs `stages` once each. The papers' searches iterate: `aam` on `pixels`, "
+        "`asm` on `profiles`, and `alternate` on both in turn.",
+    )
+    pixels: PixelConfig = Field(PixelConfig(), description="The papers' AAM.")
+    profiles: ProfileConfig = Field(ProfileConfig(), description="The papers' ASM.")
+    stages: list[StageConfig] | None = Field(
+        None,
+        min_length=2,
+        max_length=16,
+        description="The updates, coarse to fine. Chosen from the examples' size by default.",
+    )
+    track_from: int = Field(
+        1, ge=0, description="The first stage that a well-predicted video frame runs, counting from 0."
+    )
+    samples: int | None = Field(
+        None,
+        ge=1000,
+        le=1_000_000,
+        description="Displaced fits that each stage learns from. By default it grows with the examples.",
+    )
+    augmentation: float | None = Field(
+        None,
+        ge=0,
+        le=2,
+        description="How often pictures are shaded, blurred, darkened and hidden. By default it grows "
+        "with the examples.",
+    )
+    deformations: list[Deformation] = Field([], description="Ways to bend examples into new ones.")
+    evaluate: Protocol = Field(Protocol(), description="How `tracker evaluate` cross-validates this config.")
+
+    def stored(self) -> str:
+        """As JSON for a model's file. Paths keep their last part alone, which tells nothing of the user."""
+        names = {key: [Path(path.name) for path in getattr(self, key)] for key in _PATH_KEYS}
+        return self.model_copy(update=names | {"base": self.base and Path(self.base).name}).model_dump_json()
+
+
+def _known_keys() -> list[str]:
+    schema = Config.model_json_schema()
+    return [key for part in [schema, *schema["$defs"].values()] for key in part.get("properties", ())]
+
+
+def _explain(error: ValidationError) -> str:
+    problems, known = error.errors(), _known_keys()
+    if unknown := [problem["loc"] for problem in problems if problem["type"] == "extra_forbidden"]:
+        key = str(unknown[0][-1])
+        close = difflib.get_close_matches(key.lower(), [other for other in known if other != key], 1)
+        remedy = f"did you mean {close[0]!r}?" if close else "see docs/config.md for the keys"
+        return f"unknown key {'.'.join(map(str, unknown[0]))!r}: {remedy}"
+
+    def place(problem: Any) -> str:
+        # A union reports once for each of its members, under that member's type name.
+        return ".".join(str(part) for part in problem["loc"] if isinstance(part, int) or part in known)
+
+    first = problems[0]
+    allowed = dict.fromkeys(
+        p["msg"].removeprefix("Input should be ") for p in problems if place(p) == place(first)
+    )
+    if first["type"] == "missing":
+        return f"{place(first)} is missing"
+    return f"{place(first) or 'the config'} cannot be {first['input']!r:.60}: {'expected ' * first['msg'].startswith('Input')}{', or '.join(allowed)}"
+
+
+def parse_config(keys: Mapping[str, Any], folder: Path, name: str = "config") -> Config:
+    """Validate `keys`, and make their paths relative to `folder`."""
+    try:
+        config = Config.model_validate(keys)
+    except ValidationError as error:
+        raise TrackerError(f"{name}: {_explain(error)}") from None
+    paths: dict[str, Any] = {
+        key: [folder / path.expanduser() for path in getattr(config, key)] for key in _PATH_KEYS
+    }
+    if config.base not in (None, "default"):
+        paths["base"] = str(folder / Path(str(config.base)).expanduser())
+    return config.model_copy(update=paths)
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        # PyYAML would keep the last of two equal keys without a word.
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f"{key.value!r} is given twice", problem_mark=key.start_mark
+                )
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def load_config(path: str | Path, data: str | Path | None = None) -> Config:
+    """Read a YAML config. `data` replaces its examples."""
+    path = Path(path)
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise TrackerError(
+                f"{path} is over {MAX_BYTES // 10**6} MB, so it is no config: name a YAML file"
+            )
+        keys = yaml.load(path.read_bytes(), _Loader)
+    except OSError as error:
+        raise TrackerError(f"cannot read the config {path}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise TrackerError(f"{path}, line {line}: {error.problem}") from None
+    except yaml.YAMLError:
+        raise TrackerError(f"{path} is not UTF-8 text: save the config as UTF-8") from None
+    if not isinstance(keys, dict | None):
+        raise TrackerError(f"{path} must hold keys and values, such as `data: FOLDER`")
+    config = parse_config(keys or {}, path.parent, str(path))
+    return config if data is None else config.model_copy(update={"data": [Path(data)]})

@@ -1,0 +1,37 @@
+"""Keeping examples out of training, to tell how the model does on pictures that it has not seen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tracker.fit.fitter import Fitter
+from tracker.model.model import Model
+from tracker.model.shape import align
+from tracker.train.choices import MIN_EXAMPLES
+from tracker.train.examples import Example
+from tracker.warp.software import SoftwareWarper
+
+_MOST = 500
+
+
+def split(
+    examples: Sequence[Example], share: float, rng: np.random.Generator
+) -> tuple[list[Example], list[Example]]:
+    """Those to learn from, and those to hold out. The examples of one photo stay together."""
+    photos = list(dict.fromkeys(example.image for example in examples))
+    count = max(min(int(np.ceil(share * len(photos))), _MOST, len(photos) - MIN_EXAMPLES), 0)
+    held = {photos[index] for index in rng.permutation(len(photos))[:count]}
+    return [e for e in examples if e.image not in held], [e for e in examples if e.image in held]
+
+
+def report(model: Model, held: Sequence[Example]) -> str:
+    """The mean point error from the mean shape in the true pose, beside that start's own."""
+    fitter, before, after = Fitter(model, SoftwareWarper()), [], []
+    for example in held:
+        start = align(model.shape.mean, example.points)
+        before.append(np.linalg.norm(start - example.points, axis=1).mean())
+        after.append(np.linalg.norm(fitter.fit(example.read(), start)[0] - example.points, axis=1).mean())
+    return (
+        f"Mean point error on {len(held)} held-out examples: {np.mean(after):.2f} px "
+        f"(the mean shape at its best: {np.mean(before):.2f} px)"
+    )

@@ -1,0 +1,63 @@
+"""Where a stage looks: its mesh, and the windows of features that its filters read."""
+
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.lanes import whole
+from tracker.model.cells import CELL, DIRECTIONS
+from tracker.model.stage import STRIP_FEATURES, Mesh
+from tracker.warp.frame import ReferenceFrame, delaunay
+
+_MARGIN = 0.42
+"""How far the frame reaches past the mean shape, in radii, so that an outline is seen from both sides."""
+WINDOW = 3
+APART = 1.4
+_MAX_WINDOWS = 96
+
+
+def spread(points: Array, apart: float, most: int) -> Array:
+    """The numbers of up to `most` of the points, each the furthest from those before and at least `apart`."""
+    chosen = [int(np.linalg.norm(points - points.mean(0), axis=1).argmax())]
+    gaps = np.linalg.norm(points - points[chosen[0]], axis=1)
+    while len(chosen) < most and gaps.max() >= max(apart, 1e-6):
+        chosen.append(int(gaps.argmax()))
+        gaps = np.minimum(gaps, np.linalg.norm(points - points[chosen[-1]], axis=1))
+    return np.array(sorted(chosen), np.int32)
+
+
+def square(mean: Array) -> tuple[Array, float]:
+    """The centre and side of the square that a frame covers, in the mean shape's coordinates."""
+    return (mean.min(0) + mean.max(0)) / 2, float(np.ptp(mean, axis=0).max()) + 2 * _MARGIN
+
+
+def _in_frame(points: Array, mean: Array, size: int) -> Array:
+    centre, side = square(mean)
+    return ((points - centre) * size / side + (size - 1) / 2).astype(np.float32)
+
+
+def make_mesh(mean: Array, anchors: Array, size: int) -> Mesh:
+    centre, side = square(mean)
+    ring = centre + side / 2 * np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y])
+    vertices = _in_frame(np.vstack([mean[anchors], ring]), mean, size)
+    frame = ReferenceFrame(vertices, delaunay(vertices), size, size)
+    return Mesh(frame, anchors, ring.astype(np.float32), side / size)
+
+
+def cell_windows(corners: Array, side: int, columns: int, rows: int) -> Array:
+    """The features in `side` x `side` cells from each of the (G, 2) `corners`."""
+    plane, y, x = np.indices((DIRECTIONS, side, side)).reshape(3, -1)
+    return ((plane * rows + y + corners[:, 1:]) * columns + x + corners[:, :1]).astype(np.int32)
+
+
+def landmark_windows(mean: Array, size: int) -> Array:
+    """Windows of cells around the landmarks, thinned out where they crowd."""
+    columns = size // CELL
+    cells = (_in_frame(mean, mean, size) - (CELL - 0.5)) / CELL
+    corners = np.clip(np.rint(cells - (WINDOW - 1) / 2), 0, columns - 1 - WINDOW).astype(int)
+    return cell_windows(corners[spread(corners, APART, _MAX_WINDOWS)], WINDOW, columns, columns - 1)
+
+
+def strip_windows(mean: Array) -> Array:
+    """One window for each landmark's strip."""
+    landmarks = spread(mean, 0, _MAX_WINDOWS) if len(mean) > _MAX_WINDOWS else np.arange(len(mean))
+    return (landmarks[:, None] + whole(len(mean)) * np.arange(STRIP_FEATURES)).astype(np.int32)

@@ -1,0 +1,109 @@
+"""From a config's files to the course that the stages learn from."""
+
+import logging
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from numpy.random import Generator
+
+from tracker.arrays import Array
+from tracker.errors import TrackerError
+from tracker.io.images import list_images, read_image
+from tracker.model.scheme import Scheme
+from tracker.model.shape import unpose
+from tracker.train.backgrounds import as_background, dead_leaves, without_objects
+from tracker.train.config import Config
+from tracker.train.course import Course, make_pictures
+from tracker.train.deform import Deformer
+from tracker.train.examples import Example, load_examples
+from tracker.train.parallel import in_chunks
+from tracker.train.photos import Photo, cropped
+
+log = logging.getLogger(__name__)
+
+_DEFORMED, _EXTREME = 0.3, 0.1
+"""Their shares of the pictures."""
+_MAX_DEFORMED, _MAX_BACKGROUNDS, _SURROUNDINGS, _MAX_PICTURES = 6000, 2000, 120, 100_000
+
+
+def extreme_examples(config: Config, shapes: Array, mean: Array) -> list[Example]:
+    if not config.extremes:
+        return []
+    examples, _ = load_examples(config.extremes, skip_bad=config.skip_bad)
+    if len(examples[0].points) != len(mean):
+        raise TrackerError(
+            f"extremes has {len(examples[0].points)} points to an example, and data {len(mean)}"
+        )
+
+    def oddness(points: Array) -> Array:
+        return np.linalg.norm(unpose(points, mean) - mean, axis=-1).mean(-1)
+
+    usual = np.quantile(oddness(shapes), 0.99)
+    return [example for example in examples if oddness(example.points) > usual]
+
+
+def _read(examples: Sequence[Example], rng: Generator) -> tuple[list[Photo], list[Array]]:
+    """The examples' crops, and the surroundings in some of their photos. Each photo is decoded once."""
+    groups = [list(group) for _, group in groupby(examples, lambda example: example.image)]
+    every = len(groups) // _SURROUNDINGS + 1
+
+    def work(rows: range, rng: Generator) -> tuple[list[Photo], list[Array]]:
+        photos, surroundings = [], []
+        for row in rows:
+            image, shapes = groups[row][0].read(), [example.points for example in groups[row]]
+            photos += [cropped(Photo(image, points)) for points in shapes]
+            if row % every == 0:
+                # Upside down, in case the photo shows other objects that have no labels.
+                surroundings.append(without_objects(image, shapes, rng)[::-1].copy())
+        return photos, surroundings
+
+    parts = in_chunks(work, len(groups), "Reading", rng, chunk=20)
+    return [photo for part in parts for photo in part[0]], [image for part in parts for image in part[1]]
+
+
+def _backgrounds(config: Config, rng: Generator) -> list[Array]:
+    paths = [path for folder in config.backgrounds for path in list_images(folder)]
+    if config.backgrounds and not paths:
+        raise TrackerError(f"backgrounds names {config.backgrounds[0]}, which holds no images")
+    images = [as_background(read_image(paths[i])) for i in rng.permutation(len(paths))[:_MAX_BACKGROUNDS]]
+    turned = [np.rot90(image, quarter).copy() for image in images for quarter in (0, 0, 1, 2, 3)]
+    return turned + [dead_leaves(rng) for _ in range(40)]
+
+
+def make_course(
+    config: Config,
+    examples: Sequence[Example],
+    extremes: Sequence[Example],
+    scheme: Scheme,
+    mean: Array,
+    rng: Generator,
+) -> Course:
+    assert config.samples is not None and config.augmentation is not None
+    backgrounds = _backgrounds(config, rng)
+    photos, surroundings = _read(examples, rng)
+    backgrounds += surroundings * (len(backgrounds) // (4 * len(surroundings)) + 1)
+
+    shares = [(_read(extremes, rng)[0], _EXTREME)] if extremes else []
+    if config.deformations:
+        deform, count = (
+            Deformer(config.deformations, photos, mean),
+            min(max(2 * len(photos), 500), _MAX_DEFORMED),
+        )
+        parts = in_chunks(
+            lambda rows, rng: [deform(photos[i % len(photos)], rng) for i in rows],
+            count,
+            "Deforming",
+            rng,
+            chunk=100,
+        )
+        shares.append(([photo for part in parts for photo in part], _DEFORMED))
+    shares.append((photos, 1 - sum(share for _, share in shares)))
+
+    total = max(min(config.samples // 4, _MAX_PICTURES), len(photos))
+    pictures = [
+        picture
+        for some, share in shares
+        for picture in make_pictures(some, backgrounds, scheme, config.augmentation, int(total * share), rng)
+    ]
+    return Course([pictures[i] for i in rng.permutation(len(pictures))], backgrounds, scheme, mean)

@@ -1,0 +1,45 @@
+"""Examples as the trainer holds them: grey, cropped and shrunk, so that memory grows with their count alone."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.model.scheme import Scheme
+from tracker.model.shape import radius
+
+RADIUS = 56.0
+"""Larger objects are shrunk to this radius, above which the fitter sees no more detail."""
+REACH = 2.8
+"""How far a crop reaches from the object's centre, in radii."""
+
+
+class Photo(NamedTuple):
+    image: Array
+    points: Array
+
+
+def to_grey(image: Array) -> Array:
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
+def resized(photo: Photo, zoom: float) -> Photo:
+    size = np.maximum(np.rint(np.multiply(photo.image.shape[1::-1], zoom)), 1).astype(int)
+    image = cv2.resize(photo.image, size, interpolation=cv2.INTER_AREA)
+    return Photo(image, ((photo.points + 0.5) * size / photo.image.shape[1::-1] - 0.5).astype(np.float32))
+
+
+def cropped(photo: Photo) -> Photo:
+    size, centre = float(radius(photo.points)), photo.points.mean(0)
+    left, top = np.maximum(centre - REACH * size, 0).astype(int)
+    right, bottom = (centre + REACH * size + 1).astype(int)
+    crop = Photo(to_grey(photo.image[top:bottom, left:right]).copy(), photo.points - np.float32([left, top]))
+    return resized(crop, RADIUS / size) if size > 1.1 * RADIUS else crop
+
+
+def mirrored(photo: Photo, scheme: Scheme) -> Photo:
+    points = photo.points[list(scheme.mirror)] * np.float32([-1, 1]) + np.float32(
+        [photo.image.shape[1] - 1, 0]
+    )
+    return Photo(cv2.flip(photo.image, 1), points)

@@ -1,0 +1,124 @@
+"""Training, from a config to a model."""
+
+import logging
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from threadpoolctl import threadpool_limits
+
+from tracker.arrays import Array
+from tracker.errors import TrackerError
+from tracker.model.model import Model
+from tracker.model.scheme import Contour
+from tracker.train.appearance import learn_appearance
+from tracker.train.cascade import blank_stage, learn_cascade
+from tracker.train.choices import check_count, choose_scheme, completed, summary
+from tracker.train.classic import learn_classic_stages
+from tracker.train.config import Config, StageConfig, load_config, parse_config
+from tracker.train.course import Course
+from tracker.train.criterion import learn_criterion
+from tracker.train.detector import blank_detector, learn_detector
+from tracker.train.examples import Example, load_examples
+from tracker.train.holdout import report, split
+from tracker.train.material import extreme_examples, make_course
+from tracker.train.shape import learn_shape_model
+from tracker.train.solid import learn_solid
+
+log = logging.getLogger(__name__)
+
+_CRITERION = StageConfig(size=64, hidden=64)
+
+
+class _Whole(NamedTuple):
+    """An example in colour and at its own size, decoded only while it is needed."""
+
+    example: Example
+    points: Array
+
+    @property
+    def image(self) -> Array:
+        return self.example.read()
+
+
+@contextmanager
+def _timed(name: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    log.info("%s: %.0f s", name, time.perf_counter() - start)
+
+
+def _with_detection(model: Model, config: Config, course: Course, rng: Generator) -> Model:
+    assert config.samples is not None
+    with _timed("Detector"):
+        detector = learn_detector(blank_detector(course, rng), course, config.samples // 3, rng)
+    with _timed("Fit criterion"):
+        blank = blank_stage(_CRITERION, course, np.array(config.anchors, np.int32), rng, scorer=True)
+        criterion = learn_criterion(blank, course, model.cascade, detector, config.samples // 3, rng)
+    return replace(model, detector=detector, criterion=criterion)
+
+
+def train_model(
+    config: Config, examples: Sequence[Example], contours: tuple[Contour, ...] = (), *, detection: bool = True
+) -> Model:
+    """Learn from all of `examples`. Without `detection`, the model fits only from given starts."""
+    check_count(len(examples))
+    rng, shapes = np.random.default_rng(config.seed), np.array([example.points for example in examples])
+    scheme = choose_scheme(config, shapes, contours)
+    config = completed(config, shapes, scheme)
+    log.info(summary(config, scheme))
+
+    with _timed("Shape and appearance"):
+        shape = learn_shape_model(shapes, config.shape_modes, rng)
+        extremes = extreme_examples(config, shapes, shape.mean)
+        wholes = [_Whole(example, example.points) for example in examples]
+        appearance = learn_appearance(wholes, shape, scheme, config.appearance, rng)
+        model = Model(config.stored(), scheme, shape, appearance, config.search, (), 0)
+    if config.search != "cascade":
+        with _timed("Pixel and profile stages"):
+            stages = learn_classic_stages(
+                config.search, config.pixels, config.profiles, wholes, appearance, scheme, rng
+            )
+            model = replace(model, stages=tuple(stages))
+        if not detection:
+            return model
+
+    # The work is spread over threads here, and BLAS's own would fight them.
+    with threadpool_limits(1):
+        with _timed("Pictures"):
+            course = make_course(config, examples, extremes, scheme, shape.mean, rng)
+        with _timed("Stages"):
+            cascade = learn_cascade(config, course, rng)
+            model = replace(model, stages=(*cascade, *model.stages), track_from=config.track_from)
+        if not detection:
+            return model
+        solid = learn_solid(np.array([example.points for example in (*examples, *extremes)]), scheme)
+        return _with_detection(replace(model, solid=solid), config, course, rng)
+
+
+def train(
+    config: str | PathLike[str] | Mapping[str, Any] | Config, data: str | PathLike[str] | None = None
+) -> Model:
+    """Train from a YAML file, or from its keys. `data` replaces the config's examples."""
+    if isinstance(config, Mapping):
+        config = parse_config(config, Path())
+    elif not isinstance(config, Config):
+        config = load_config(Path(config))
+    if data is not None:
+        config = config.model_copy(update={"data": [Path(data)]})
+    if not config.data:
+        raise TrackerError("the config names no examples: add `data: FOLDER`, or pass --data")
+    examples, contours = load_examples(config.data, skip_bad=config.skip_bad)
+    check_count(len(examples))
+    kept, held = split(examples, config.holdout, np.random.default_rng(config.seed))
+    log.info("Examples: %d to learn from, and %d held out", len(kept), len(held))
+    model = train_model(config, kept, contours)
+    if held:
+        log.info(report(model, held))
+    return model
