@@ -7,18 +7,18 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tracker.errors import TrackerError
 
-Job = TypeVar("Job", bound=Callable[[], int])
-Outcomes = Generator[tuple[Job, int | Exception], None, None]
+Job = TypeVar("Job", bound=Callable[[], Any])
+Outcomes = Generator[tuple[Job, Any], None, None]
 
-CRASHED = "the process that was tracking it died"
+CRASHED = "its worker process died, perhaps for lack of memory"
 CONNECT_SECONDS = 10
 
 
-def attempt(job: Callable[[], int]) -> int | Exception:
+def attempt(job: Callable[[], Any]) -> Any:
     try:
         return job()
     except Exception as error:
@@ -41,7 +41,7 @@ def run_on_processes(jobs: Sequence[Job], count: int) -> Outcomes[Job]:
         list(jobs)[::-1],
         multiprocessing.active_children(),
     )
-    running: dict[Future[int | Exception], tuple[Job, ProcessPoolExecutor]] = {}
+    running: dict[Future[Any], tuple[Job, ProcessPoolExecutor]] = {}
     try:
         while waiting or running:
             while waiting and idle:
