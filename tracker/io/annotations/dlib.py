@@ -1,8 +1,11 @@
 """dlib's imglab XML: many photos, in whole pixels of the picture as stored, before its EXIF rotation."""
 
 import codecs
+import sys
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
+from io import BytesIO
 from itertools import groupby
 from typing import Any
 from xml.etree import ElementTree
@@ -15,41 +18,47 @@ from tracker.model.scheme import Scheme
 
 
 def parse(data: bytes) -> list[Entry]:
-    boxes = _boxes(data)
-    uses = Counter(part.get("name", "") for _, _, parts in boxes for part in parts)
+    boxes = list(_boxes(data))
+    if not boxes:
+        raise ForeignFileError("holds no landmarks: expected dataset/images/image/box/part, as imglab writes")
+    uses = Counter(name for names, _ in boxes for name in names)
     # A box that lacks a name has a missing point. A name in one box alone is that box's mistake.
     shared = {name for name, count in uses.items() if count > 1 or len(boxes) < 4}
     order = _order(shared)
     entries = []
-    for image, place, parts in boxes:
-        names = {part.get("name", "") for part in parts}
-        rows = order if names <= shared else _order(shared | names)
+    for names, entry in boxes:
+        rows = order if shared.issuperset(names) else _order(shared.union(names))
         points = np.full((len(rows), 2), np.nan)
-        fault = "two parts have the same name" if len(names) < len(parts) else ""
-        try:
-            points[[rows[part["name"]] for part in parts]] = [(float(p["x"]), float(p["y"])) for p in parts]
-        except (KeyError, ValueError):
-            fault = "each part needs a name, and numbers for x and y"
-        entries.append(Entry(points, image=image, place=place, fault=fault))
+        points[[rows[name] for name in names]] = entry.points
+        entries.append(entry._replace(points=points))
     return entries
 
 
-def _boxes(data: bytes) -> list[tuple[str, str, list[dict[str, str]]]]:
-    """The photo, a description and the parts of each box that has parts and is not marked to be ignored."""
-    root = ElementTree.fromstring(data.removeprefix(codecs.BOM_UTF8).lstrip())
-    boxes = []
-    for image in root.iterfind("images/image"):
+def _boxes(data: bytes) -> Iterator[tuple[list[str], Entry]]:
+    """Each box that has parts and is not marked to be ignored: its parts' names, and them in that order."""
+    # Photo by photo, since the whole tree would take twenty times the file's size.
+    for _, image in ElementTree.iterparse(BytesIO(data.removeprefix(codecs.BOM_UTF8).lstrip())):
+        if image.tag != "image":
+            continue
         name = image.get("file", "")
         # imglab declares ISO-8859-1 but copies the name's bytes, which are UTF-8 on Linux and macOS.
         with suppress(UnicodeError):
             name = name.encode("latin-1").decode()
-        for number, box in enumerate(image.iterfind("box"), 1):
-            parts = [part.attrib for part in box.iterfind("part")]
+        for number, box in enumerate(image.findall("box"), 1):
+            parts = [part.attrib for part in box.findall("part")]
             if parts and box.get("ignore", "0").lower() in ("0", "false"):
-                boxes.append((name, f"{name}, box {number}", parts))
-    if not boxes:
-        raise ForeignFileError("holds no landmarks: expected dataset/images/image/box/part, as imglab writes")
-    return boxes
+                yield _box(parts, Entry(np.empty((0, 2)), image=name, place=f"{name}, box {number}"))
+        image.clear()
+
+
+def _box(parts: list[dict[str, str]], blank: Entry) -> tuple[list[str], Entry]:
+    try:
+        points = {sys.intern(part["name"]): (float(part["x"]), float(part["y"])) for part in parts}
+    except (KeyError, ValueError):
+        return [], blank._replace(fault="each part needs a name, and numbers for x and y")
+    if len(points) < len(parts):
+        return [], blank._replace(fault="two parts have the same name")
+    return list(points), blank._replace(points=np.array(list(points.values())))
 
 
 def _order(names: set[str]) -> dict[str, int]:
