@@ -1,0 +1,25 @@
+"""`tracker explore`: sliders for a model's modes."""
+
+from argparse import ArgumentParser, Namespace
+from importlib.util import find_spec
+from pathlib import Path
+
+from tracker.errors import TrackerError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "model", nargs="?", type=Path, metavar="MODEL", help="a trained model (default: the bundled one)"
+    )
+
+
+def run(args: Namespace) -> None:
+    if not find_spec("imgui_bundle"):
+        raise TrackerError("the explorer needs Dear ImGui, the `explore` extra: pip install imgui-bundle")
+    from tracker.model.file import load_model
+    from tracker.ui.explorer import Explorer
+    from tracker.ui.window import Window
+
+    model = load_model(args.model)
+    with Window(f"tracker explore: {args.model or 'the bundled model'}") as window:
+        Explorer(window, model).run()
