@@ -26,7 +26,7 @@ class SyntheticClip:
         self._cycles = np.concatenate([(1, 2, 1, 2), rng.integers(2, 6, MOVING_MODES)])
         self._phases = np.pi * rng.integers(0, 2, len(self._cycles))
         self._backdrop = _backdrop(*size)
-        self._opacity = _feather(appearance)
+        self._opacity = feather(appearance)
 
         # Appearance modes mix shape with lighting. To keep the light steady, move the shape modes,
         # and take the texture that the combined model expects with that shape.
@@ -68,7 +68,7 @@ def _backdrop(width: int, height: int) -> Array:
     return cv2.resize((34, 27, 22) + glow * (52, 44, 38), (width, height)).round().astype(np.uint8)
 
 
-def _feather(appearance: AppearanceModel) -> Array:
+def feather(appearance: AppearanceModel) -> Array:
     """The texture's opacity: full between the landmarks, and fading across the margin."""
     inside, mesh = appearance.texture.layout.inside, appearance.frame.mask
     to_landmarks = cv2.distanceTransform((~inside).astype(np.uint8), cv2.DIST_L2, 5)

@@ -85,7 +85,7 @@ def create_window(width: int, height: int, title: str) -> Any:
     """A GLFW window with a 3.3 core context, not yet shown. Call it on the main thread."""
     glfw = load_glfw()
     if not glfw.init():
-        raise NoDisplayError("there is no display to open a window on: run this on a desktop")
+        raise NoDisplayError("there is no display: run this on a desktop, or track with `tracker record`")
     glfw.default_window_hints()
     glfw.window_hint(glfw.CONTEXT_VERSION_MAJOR, 3)
     glfw.window_hint(glfw.CONTEXT_VERSION_MINOR, 3)

@@ -1,0 +1,64 @@
+"""Time the live view: its launch, and the drawing of one frame. It needs a display.
+
+python benchmarks/window.py
+"""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tracker import Tracker
+from tracker.evaluate.synthetic import SyntheticClip
+from tracker.io.overlay import write_image
+from tracker.ui.live import KEYS
+from tracker.ui.scene import Scene
+from tracker.ui.window import Window
+from tracker.warp.context import GL, renderer_name
+
+
+def launch_seconds(*words: str) -> float:
+    """The median time for the command to start, show its one frame, and exit."""
+    times = []
+    for _ in range(5):
+        began = time.perf_counter()
+        subprocess.run([sys.executable, "-m", "tracker", *words], check=True)
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def draw_seconds(window: Window, tracker: Tracker, size: tuple[int, int]) -> float:
+    scene = Scene(tracker.model, tracker.warper, "", list(KEYS.items()), mirrored=False)
+    times = []
+    tracker.reset()
+    for seconds, image, _ in SyntheticClip(tracker.model.appearance, size).frames(60):
+        faces = tracker.step(image, seconds)
+        window.events()
+        began = time.perf_counter()
+        scene.draw(window.begin(), image, faces)
+        window.present()
+        GL.glFinish()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def main() -> None:
+    tracker = Tracker()
+    with Window("benchmark") as window:
+        print("renderer:", renderer_name())
+        window.show(960, 720)
+        for size in ((640, 480), (1920, 1080)):
+            print("draw a {}x{} frame:".format(*size), f"{1000 * draw_seconds(window, tracker, size):.1f} ms")
+    with tempfile.TemporaryDirectory() as folder:
+        write_image(still := Path(folder, "face.png"), SyntheticClip(tracker.model.appearance).frame(0)[0])
+        for warper in ("software", "opengl"):
+            print(
+                f"live on one frame, {warper}: {launch_seconds('live', str(still), '--warper', warper):.2f} s"
+            )
+    print(f"demo of one frame: {launch_seconds('demo', '--seconds', '0'):.2f} s")
+
+
+if __name__ == "__main__":
+    main()

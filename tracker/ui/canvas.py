@@ -1,0 +1,162 @@
+"""Antialiased images, lines, panels and text in the current OpenGL context.
+
+Positions are in points from the top left. A point is `scale` pixels, so drawings keep their size on HiDPI.
+"""
+
+from collections.abc import Hashable
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.ui import style
+from tracker.ui.style import Colour
+from tracker.warp.context import GL, link_program, vertex_array
+
+_SHADERS = Path(__file__).parent / "shaders"
+_LAYOUTS = {1: GL.GL_RED, 3: GL.GL_RGB, 4: GL.GL_RGBA}
+# Pixels go up as they lie in memory, and the texture unit puts the channels in order.
+_GREY = (GL.GL_RED, GL.GL_RED, GL.GL_RED, GL.GL_ONE)
+_BGRA = (GL.GL_BLUE, GL.GL_GREEN, GL.GL_RED, GL.GL_ALPHA)
+_COVERAGE = (GL.GL_ONE, GL.GL_ONE, GL.GL_ONE, GL.GL_RED)
+_MAX_SIDE = 8192  # every OpenGL 3.3 driver takes a texture this large
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def centre(self) -> Array:
+        return np.array([self.x + self.width / 2, self.y + self.height / 2])
+
+
+class Canvas:
+    def __init__(self) -> None:
+        self._bars, self._buffer = vertex_array(4, 2, 4, per_instance=True)
+        self._quad = int(GL.glGenVertexArrays(1))
+        self._shape_program = link_program(_SHADERS / "shape")
+        self._image_program = link_program(_SHADERS / "image")
+        self._box, self._tint = (GL.glGetUniformLocation(self._image_program, n) for n in ("box", "tint"))
+        self._textures: dict[Hashable, tuple[int, Array]] = {}
+        self._unused: set[Hashable] = set()
+        self._pixels, self.scale, self.width, self.height = (1, 1), 1.0, 1.0, 1.0
+
+    def begin(self, width: int, height: int, scale: float) -> None:
+        """Start a picture of this many pixels."""
+        self._pixels = width, height = max(width, 1), max(height, 1)  # a minimised window has none
+        self.scale, self.width, self.height = scale, width / scale, height / scale
+        for key in self._unused:
+            GL.glDeleteTextures([self._textures.pop(key)[0]])
+        self._unused = set(self._textures)
+        for program in (self._shape_program, self._image_program):
+            GL.glUseProgram(program)
+            GL.glUniform2f(GL.glGetUniformLocation(program, "viewport"), width, height)
+        GL.glViewport(0, 0, width, height)
+        GL.glClearColor(*style.BACKGROUND)
+        GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+        GL.glEnable(GL.GL_BLEND)
+        GL.glBlendFuncSeparate(GL.GL_SRC_ALPHA, GL.GL_ONE_MINUS_SRC_ALPHA, GL.GL_ZERO, GL.GL_ONE)
+        GL.glPixelStorei(GL.GL_UNPACK_ALIGNMENT, 1)
+        GL.glPixelStorei(GL.GL_PACK_ALIGNMENT, 1)
+
+    def image(self, image: Array, box: Box) -> None:
+        """Draw uint8 grey, BGR or BGRA pixels; mirrored if the width is negative.
+
+        An array is uploaded once for as long as it stays on show, so it must not change meanwhile.
+        """
+        shrunk = image.shape[0] > 1.6 * box.height * self.scale
+        self._bind((id(image), shrunk), image, _GREY if image.ndim == 2 else _BGRA, mipmaps=shrunk)
+        self._draw_quad(Box(*(side * self.scale for side in box)), style.WHITE)
+
+    def text(
+        self, text: str, x: float, y: float, size: float = 13, colour: Colour = style.WHITE, align: float = 0
+    ) -> float:
+        """Write one line centred on `y`, and return its width. `align` is 0 for left, and 1 for right."""
+        glyphs = _rasterise(text, round(size * self.scale))
+        height, width = glyphs.shape
+        self._bind(id(glyphs), glyphs, _COVERAGE)
+        # On whole pixels, so that the glyphs stay sharp.
+        left, top = round(x * self.scale - align * width), round(y * self.scale - height / 2)
+        self._draw_quad(Box(left, top, width, height), colour)
+        return width / self.scale
+
+    def measure(self, text: str, size: float = 13) -> float:
+        return _rasterise(text, round(size * self.scale)).shape[1] / self.scale
+
+    def lines(self, segments: Array, width: float, colour: Colour) -> None:
+        """Draw (S, 2, 2) segments with round ends."""
+        self._draw_bars(segments.reshape(-1, 4), width / 2, width / 2, colour)
+
+    def dots(self, points: Array, radius: float, colour: Colour) -> None:
+        self._draw_bars(np.tile(points, 2).reshape(-1, 4), radius, radius, colour)
+
+    def panel(self, box: Box, colour: Colour = style.PANEL, radius: float = 10) -> None:
+        radius, middle = min(radius, box.width / 2, box.height / 2), box.y + box.height / 2
+        ends = np.array([[box.x + radius, middle, box.x + box.width - radius, middle]])
+        self._draw_bars(ends, box.height / 2, radius, colour)
+
+    def read(self) -> Array:
+        """What has been drawn so far, as a BGR image."""
+        image = np.empty((*self._pixels[::-1], 3), np.uint8)
+        GL.glReadPixels(0, 0, *self._pixels, GL.GL_BGR, GL.GL_UNSIGNED_BYTE, image.data)
+        return image[::-1].copy()
+
+    def _bind(self, key: Hashable, image: Array, channels: tuple[int, ...], mipmaps: bool = False) -> None:
+        self._unused.discard(key)
+        known = key in self._textures
+        if not known:
+            self._textures[key] = int(GL.glGenTextures(1)), image  # held, so that its id stays its own
+        GL.glBindTexture(GL.GL_TEXTURE_2D, self._textures[key][0])
+        if known:
+            return
+        if (excess := max(image.shape) / _MAX_SIDE) > 1:
+            image = cv2.resize(image, None, fx=1 / excess, fy=1 / excess, interpolation=cv2.INTER_AREA)
+        height, width, depth = np.atleast_3d(image).shape
+        layout, pixels = _LAYOUTS[depth], np.ascontiguousarray(image).data
+        GL.glTexImage2D(GL.GL_TEXTURE_2D, 0, layout, width, height, 0, layout, GL.GL_UNSIGNED_BYTE, pixels)
+        GL.glTexParameteriv(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_SWIZZLE_RGBA, channels)
+        for wrap in (GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T):
+            GL.glTexParameteri(GL.GL_TEXTURE_2D, wrap, GL.GL_CLAMP_TO_EDGE)
+        shrinking = GL.GL_LINEAR_MIPMAP_LINEAR if mipmaps else GL.GL_LINEAR
+        GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, shrinking)
+        if mipmaps:
+            GL.glGenerateMipmap(GL.GL_TEXTURE_2D)
+
+    def _draw_quad(self, pixels: Box, tint: Colour) -> None:
+        GL.glUseProgram(self._image_program)
+        GL.glUniform4f(self._box, pixels.x, pixels.y, pixels.x + pixels.width, pixels.y + pixels.height)
+        GL.glUniform4f(self._tint, *tint)
+        GL.glBindVertexArray(self._quad)
+        GL.glDrawArrays(GL.GL_TRIANGLE_STRIP, 0, 4)
+
+    def _draw_bars(self, ends: Array, half: float, radius: float, colour: Colour) -> None:
+        rows = np.empty((len(ends), 10), np.float32)
+        rows[:, :4], rows[:, 4:] = ends * self.scale, (half * self.scale, radius * self.scale, *colour)
+        rows = rows[np.isfinite(ends).all(1)]  # a missing point is not drawn
+        if len(rows):
+            GL.glUseProgram(self._shape_program)
+            GL.glBindVertexArray(self._bars)
+            GL.glBindBuffer(GL.GL_ARRAY_BUFFER, self._buffer)
+            GL.glBufferData(GL.GL_ARRAY_BUFFER, rows.nbytes, rows, GL.GL_STREAM_DRAW)
+            GL.glDrawArraysInstanced(GL.GL_TRIANGLE_STRIP, 0, 4, len(rows))
+
+
+@cache
+def _font() -> cv2.FontFace:
+    return cv2.FontFace("sans")
+
+
+@lru_cache(maxsize=256)
+def _rasterise(text: str, size: int) -> Array:
+    """A line's coverage, with the middle of its capitals at half its height."""
+    text = text.encode(errors="replace").decode()  # a file's name may not be valid Unicode
+    width = cv2.getTextSize((0, 0), text, (0, 0), _font(), size, 420)[2] if text else 0
+    coverage = np.zeros((2 * round(0.8 * size), width + 2), np.uint8)
+    cv2.putText(coverage, text, (0, len(coverage) // 2 + round(0.36 * size)), (255,), _font(), size, 420)
+    return coverage

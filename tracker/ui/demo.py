@@ -1,0 +1,31 @@
+"""The demo's source, and what stands in for its window where there is no display."""
+
+import logging
+from pathlib import Path
+
+from tracker.evaluate.synthetic import FPS, SyntheticClip
+from tracker.io.sinks import Sinks
+from tracker.io.sources import Source
+from tracker.model.model import Model
+from tracker.track.record import record
+from tracker.track.tracker import Tracker
+from tracker.ui.saving import free_paths
+
+log = logging.getLogger(__name__)
+
+
+def demo_source(model: Model, seconds: float) -> Source:
+    clip, count = SyntheticClip(model.appearance), max(round(seconds * FPS), 1)
+    return Source("the demo", lambda _: (frame[:2] for frame in clip.frames(count)), fps=FPS, count=count)
+
+
+def record_demo(tracker: Tracker, seconds: float) -> None:
+    """Write the tracked clip and its CSV into the working folder."""
+    video, table = free_paths(Path("tracker-demo").absolute(), ".mp4", ".csv")
+    with (
+        Sinks(tracker.model, [video, table], fps=FPS) as sinks,
+        demo_source(tracker.model, seconds) as source,
+    ):
+        tally = record(tracker, source, sinks)
+    log.info("Tracked %d of %d frames, and wrote:", tally.found, tally.frames)
+    print(video, table, sep="\n")
