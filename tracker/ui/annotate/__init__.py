@@ -1,0 +1,1 @@
+"""The point editor: choosing frames, editing their points, and keeping the labels."""
