@@ -147,7 +147,7 @@ def test_recalibrating_takes_the_present_face_as_neutral(model):
 def test_a_wavering_blink_is_one_event(model):
     clip = Clip(model)
     clip.show(view(head()), 2)
-    blinks = [clip.show(view(head(gap, gap)), 0).blink for gap in (1, 0.68, 0.2, 0.68, 0.3, 1, 1)]
+    blinks = [clip.show(view(head(gap, gap)), 0).blink for gap in (1, 0.56, 0.2, 0.56, 0.3, 1, 1)]
     assert blinks == [False, False, True, True, True, False, False]
 
 

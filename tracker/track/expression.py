@@ -27,11 +27,11 @@ class Expression(NamedTuple):
 
 # In mm, for each value: what is usual at rest, the least and the most that rest can be, and the change
 # at full expression. They come from the spread of the labelled training faces.
-_EYE, _BROW = (8.0, 4.5, 14.0, -5.0), (20.0, 13.0, 26.0, 7.0)
+_EYE, _BROW = (8.0, 4.5, 14.0, -5.0), (25.5, 17.0, 33.0, 7.0)
 _MEASURES = np.array([_EYE, _EYE, (0.3, -1.0, 3.0, 25.0), (30.0, 20.0, 40.0, 22.0), _BROW, _BROW])
 
 EYE_SHUT, EYE_OPEN = 0.35, 0.9  # shares of the gap at rest: the labels of shut lids still leave one
-BLINK_STARTS, BLINK_ENDS = 0.5, 0.7  # the eyes' mean openness
+BLINK_STARTS, BLINK_ENDS = 0.3, 0.45  # the eyes' mean openness; a lowered gaze reads about a half
 DEAD_ZONE = 0.05
 SETTLING = 0.6  # seconds over which the first neutral face is averaged
 LONGEST_STEP = 0.1
@@ -81,7 +81,8 @@ def _read(
             share = 1.0 if posed and age == 0 else elapsed / (age + 0.03)
             rest += share * (min(max(value, low), high) - rest)
         else:
-            rest = min(max(rest + full * _drift((value - rest) / full, age, elapsed), low), high)
+            rest += full * _drift((value - rest) / full, age, elapsed, 0.3 if i < 2 else 1.5)
+            rest = min(max(rest, low), high)
         rests[i] = rest
         if i < 2:
             value = (value / rest - EYE_SHUT) / (EYE_OPEN - EYE_SHUT)
@@ -91,16 +92,17 @@ def _read(
 
 
 @part
-def _drift(offset: float, age: float, elapsed: float) -> float:
+def _drift(offset: float, age: float, elapsed: float, yielding: float) -> float:
     """How far rest moves towards a face `offset` from it, both as shares of the full expression.
 
     Steps of fixed size find a low quantile, which brief expressions barely move. They shrink as the
-    estimate ages, and towards a strong expression, so that a held smile stays a smile.
+    estimate ages, and towards a strong expression, so that a held smile stays a smile. `yielding` is the
+    pace in the other direction, which is slow for the eyes because a stare is no more at rest than a squint.
     """
     speed = max(0.4 / age, 0.02)
     if offset > 0:
         return min(offset, elapsed * speed * 0.5 / (1 + (offset / 0.25) ** 2))
-    return max(offset, -elapsed * speed * (1 - min(offset + 0.25, 0.0) * 2))
+    return max(offset, -elapsed * speed * yielding)
 
 
 @part
@@ -111,9 +113,9 @@ def _measure(p: Array, values: Array) -> None:
     values[2] = _height(p, 65, 68) - _height(p, 61, 64)
     # A smile widens the mouth and lifts its corners towards the nose.
     values[3] = p[54, 0] - p[48, 0] + p[33, 1] - (p[48, 1] + p[54, 1]) / 2
-    # From the eye's corners, which a blink leaves alone.
-    values[4] = (p[42, 1] + p[45, 1]) / 2 - _height(p, 22, 26)
-    values[5] = (p[36, 1] + p[39, 1]) / 2 - _height(p, 18, 22)
+    # From the bridge of the nose, since the eyes' corners drop in a blink.
+    values[4] = _height(p, 27, 29) - _height(p, 23, 26)
+    values[5] = _height(p, 27, 29) - _height(p, 18, 21)
 
 
 @part

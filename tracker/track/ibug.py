@@ -5,8 +5,8 @@ import numpy as np
 from tracker.arrays import Array
 
 RIGHT_EYE, LEFT_EYE = slice(36, 42), slice(42, 48)
-# The temples, the nose and the eye corners, which stay put when the eyelids, brows, lips and jaw move.
-STEADY = (0, 1, 2, 14, 15, 16, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 39, 42, 45)
+# The temples and the nose, which expressions leave alone. Even the eyes' corners drop in a blink.
+STEADY = (0, 1, 2, 14, 15, 16, 27, 28, 29, 30, 31, 32, 33, 34, 35)
 EYE_DISTANCE = 63.0  # mm between the eyes' centres, in an average adult
 
 
