@@ -12,7 +12,6 @@ from tracker.model.solid import Solid
 from tracker.track import ibug
 
 NOMINAL_RADIUS = 55.0  # mm, for an object that we cannot tell to be a face
-MODES = 6
 MOST_STEPS, SMALLEST_STEP = 12, 5e-4
 DEPTH_FREEDOM = 0.1  # a point's variance in the head's depth, against 1 across and down
 
@@ -51,9 +50,6 @@ def prepare_head(solid: Solid) -> Head:
     if is_ibug := ibug.is_ibug(mean):
         steady = np.array(ibug.STEADY)
         millimetres = ibug.EYE_DISTANCE / (mean[ibug.LEFT_EYE, 0].mean() - mean[ibug.RIGHT_EYE, 0].mean())
-    # Keep the mixtures of modes that move the steady points most.
-    moves = (modes / solid.noise[:, None])[:, steady].reshape(len(modes), 3 * len(steady))
-    modes = np.tensordot(np.linalg.eigh(moves @ moves.T)[1].T[::-1][:MODES], modes, 1)
     basis = np.ascontiguousarray(millimetres * np.concatenate([mean[None], modes]).transpose(1, 0, 2))
     return Head(basis, steady, 1 / (millimetres * solid.noise[steady].astype(float)), is_ibug)
 

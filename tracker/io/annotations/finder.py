@@ -67,7 +67,7 @@ class Finder:
             for name in names:
                 if found := index.get(fold(name)):
                     return _only(found, name, hint)
-        raise TrackerError(absent)
+        raise TrackerError(f"{absent}: put it there, or add its folder to the data")
 
 
 def _parent(folder: Path) -> Path:
