@@ -1,6 +1,8 @@
 # The bundled model: iBUG's 68 points. docs/config.md explains every key.
 data: ../../shared/data/faces/train
-extremes: ../../shared/data/faces/turned
+extra:
+  - {data: ../../shared/data/faces/turned, share: 0.15, extremes: true}
+  - {data: fairface68.json, share: 0.15}
 backgrounds: ../../shared/data/backgrounds
 holdout: 0
 

@@ -47,34 +47,34 @@ class Fitter:
     """Fits one model. It keeps its working memory between calls, so each thread needs its own."""
 
     def __init__(self, model: Model, warper: Warper) -> None:
-        self._state = state = State(model.shape.mean)
+        self.state = state = State(model.shape.mean)
         self.steps = [make_step(stage, model.scheme, state, warper) for stage in model.cascade]
         self.criterion = model.criterion and make_step(model.criterion, model.scheme, state, warper)
         self.proposer = model.detector and Proposer(model.detector)
         self._first = model.track_from
-        self._classic: Callable[[Array, Array], Array] | None = None
+        self.classic: Callable[[Array, Array], Array] | None = None
         if model.search != "cascade":
             from tracker.fit.classic import ClassicSearch
 
-            self._classic = ClassicSearch(model.search, model.stages, model.appearance, model.scheme, warper)
+            self.classic = ClassicSearch(model.search, model.stages, model.appearance, model.scheme, warper)
 
     def _run(self, image: Array, first: int, last: int | None = None) -> None:
-        self._state.look(image)
+        self.state.look(image)
         for step in self.steps[first:last]:
             step()
 
     def _judge(self) -> Fit:
-        state = self._state
+        state = self.state
         score = self.criterion() if self.criterion else math.inf
         centre, radius, inside = state.place()
         return Fit(state.points.copy(), score if inside else -math.inf, centre, radius)
 
     def follow(self, image: Array, start: Array) -> Fit:
         """Fit from a close start, such as the previous frame's fit."""
-        state = self._state
-        state.points[:] = start if self._classic is None else self._classic(image, start)
+        state = self.state
+        state.points[:] = start if self.classic is None else self.classic(image, start)
         state.look(image)
-        if self._classic is None:
+        if self.classic is None:
             if self.steps[self._first]() > _SETTLED:
                 self._run(image, 0, self._first + 1)
             for step in self.steps[self._first + 1 :]:
@@ -83,36 +83,36 @@ class Fitter:
 
     def recover(self, image: Array, start: Array) -> Fit:
         """Fit from a rough start, whose shape may be wrong: only its pose is kept."""
-        self._state.points[:] = start
-        self._state.forget_shape()
+        self.state.points[:] = start
+        self.state.forget_shape()
         self._run(image, 0, COARSE)
         if (coarse := self._judge()).score < _PROMISING:
             return coarse
         self._run(image, 0, COARSE)
-        if self._classic is not None:
-            self._state.forget_shape()
-        return self.follow(image, self._state.points)
+        if self.classic is not None:
+            self.state.forget_shape()
+        return self.follow(image, self.state.points)
 
     def polish(self, image: Array, fit: Fit) -> Fit:
         """Average the fits from starts around `fit`. Each stage errs in its own way from each."""
-        if self._classic is not None:
+        if self.classic is not None:
             return fit
         for _ in range(2):
             offsets, total = as_complex(fit.points) - fit.centre, np.zeros_like(fit.points)
             for shift, turn in _NUDGES:
-                self._state.shared.points[:] = offsets * turn + fit.centre + shift * fit.radius
+                self.state.shared.points[:] = offsets * turn + fit.centre + shift * fit.radius
                 self._run(image, self._first)
-                total += self._state.points
-            self._state.points[:] = total / len(_NUDGES)
+                total += self.state.points
+            self.state.points[:] = total / len(_NUDGES)
             fit = self._judge()
         return fit
 
     def fit(self, image: Array, start: Array) -> tuple[Array, float]:
         """The points and confidence in a still, from any start."""
-        if self._classic is None:
-            self._state.points[:] = start
+        if self.classic is None:
+            self.state.points[:] = start
             self._run(image, 0, COARSE)
-            start = self._state.points
+            start = self.state.points
         fit = self.polish(image, self.follow(image, start))
         return fit.points, fit.confidence
 

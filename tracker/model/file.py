@@ -45,7 +45,7 @@ def _encode(value: Any, name: str, arrays: dict[str, Array]) -> Any:
 def _decode(value: Any, kind: Any, arrays: Mapping[str, Array]) -> Any:
     """Build `kind`. Only the annotations decide what is built: the file cannot name a class of its own."""
     origin, members = typing.get_origin(kind), typing.get_args(kind)
-    if kind is Array:
+    if kind == Array:
         array = arrays[value["array"]]
         if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
             raise TrackerError(f"{value['array']} holds something other than finite numbers")

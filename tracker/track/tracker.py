@@ -73,8 +73,8 @@ class Tracker:
         if not (isinstance(smoothing, Real) and 0 <= smoothing < math.inf):
             raise TrackerError(f"smoothing must be a number of 0 or more, not {smoothing!r}")
         self._camera = Camera(fov, camera_matrix)
-        self.model = model if isinstance(model, Model) else load_model(model)
-        self.warper = make_warper(warper) if isinstance(warper, str) else warper
+        self.model: Model = model if isinstance(model, Model) else load_model(model)
+        self.warper: Warper = make_warper(warper) if isinstance(warper, str) else warper
         self.max_faces, self.smoothing = max_faces, smoothing
         self.fitter = Fitter(self.model, self.warper)
         self.reset()

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.random import Generator
 
 from tracker.arrays import Array
+from tracker.model.scheme import Scheme
 from tracker.model.shape import radius
 from tracker.train.backgrounds import random_patch
 from tracker.train.photos import RADIUS, Photo
 
-SMALLEST_RADIUS = 16.0
+SMALLEST_RADIUS = 13.0
+_RAMP = np.linspace(0, 1, 256, dtype=np.float32)
 _CANVAS = 4.8
 """The side of an augmented picture, in radii."""
 
@@ -79,6 +81,39 @@ def _occlude(image: Array, points: Array, size: float, backdrop: Array, rng: Gen
     return _blend(image, cv2.blur(fingers, (3, 3)), mask, 2)
 
 
+def _mark(image: Array, points: Array, size: float, scheme: Scheme, rng: Generator) -> Array:
+    """Lighten or darken the inside of contours, or a band beside one: lipstick, a moustache, spectacles."""
+    mask, contour = np.zeros(image.shape, np.uint8), scheme.contours[rng.integers(len(scheme.contours))]
+    outlines = [np.rint(4 * points[list(c.points)]).astype(np.int32) for c in scheme.contours if c.closed]
+    if outlines and rng.random() < 0.5:
+        chosen = [outline for outline in outlines if rng.random() < 0.7] or outlines
+        cv2.fillPoly(mask, chosen, 255, shift=2)
+        gain = np.exp(rng.normal(0.1, 0.4))
+    else:
+        width, path = rng.uniform(0.04, 0.22) * size, points[list(contour.points)]
+        path = (
+            path
+            + (path - path.mean(0)) * rng.uniform(0, 0.5) * contour.closed
+            + rng.normal(0, 0.06 * size, 2)
+        )
+        cv2.polylines(
+            mask,
+            [path[: rng.integers(len(path) // 2, len(path)) + 1].astype(np.int32)],
+            False,
+            255,
+            int(width) + 1,
+        )
+        for outline in outlines:
+            cv2.fillPoly(mask, [outline], 0, shift=2)
+        gain = rng.uniform(0.3, 0.9)
+    return _blend(image, cv2.convertScaleAbs(image, alpha=gain), mask, 3)
+
+
+def _backlight(image: Array, points: Array, rng: Generator) -> Array:
+    dark = cv2.convertScaleAbs(image, alpha=rng.uniform(0.1, 0.6))
+    return _new_surroundings(dark, points, image, rng)
+
+
 def _motion_blur(image: Array, length: float, rng: Generator) -> Array:
     side = 2 * int(length / 2) + 3
     line, angle = np.zeros((side, side), np.float32), rng.uniform(0, np.pi)
@@ -91,7 +126,7 @@ def _motion_blur(image: Array, length: float, rng: Generator) -> Array:
 def degraded(image: Array, size: float, strength: float, rng: Generator) -> Array:
     """Relight, blur, darken, add noise to and compress a square picture whose object has radius `size`."""
     side = len(image)
-    tones = 255 * np.linspace(0, 1, 256, dtype=np.float32) ** np.float32(np.exp(rng.normal(0, 0.35)))
+    tones = 255 * _RAMP ** np.float32(np.exp(rng.normal(0, 0.35)))
     light = cv2.LUT(image, tones)
     if rng.random() < 0.6 * strength:
         light *= cv2.exp(_field(side, int(rng.integers(2, 6)), rng) * np.float32(rng.uniform(0, 0.6)) - 0.15)
@@ -102,14 +137,17 @@ def degraded(image: Array, size: float, strength: float, rng: Generator) -> Arra
         light = cv2.GaussianBlur(light, (0, 0), size * rng.uniform(0.012, 0.045))
     elif rng.random() < 0.15 * strength:
         light = _motion_blur(light, size * rng.uniform(0.05, 0.25), rng)
-    gain = np.exp(rng.uniform(-2.8, -0.7)) if rng.random() < 0.15 * strength else rng.uniform(0.7, 1.15)
+    dark = rng.random() < 0.15 * strength
+    gain = np.exp(rng.uniform(-3, -0.7)) if dark else rng.uniform(0.7, 1.15)
+    black = gain * rng.uniform(0, 0.8) * cv2.mean(light)[0] * (rng.random() < (0.5 if dark else 0.03))
     noise = rng.uniform(0, 7) * np.sqrt(gain) * (rng.random() < 0.5 * strength)
     top, left = rng.integers(1024 - side, size=2)
-    image = cv2.addWeighted(
-        light, gain, _noise()[top : top + side, left : left + side], noise, 0, dtype=cv2.CV_8U
-    )
-    if rng.random() < 0.2 * strength:
-        _, packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(15, 70))])
+    grain = _noise()[top : top + side, left : left + side]
+    image = cv2.addWeighted(light, gain, grain, noise, -black, dtype=cv2.CV_8U)
+    if rng.random() < (0.5 if dark else 0.2) * strength:
+        _, packed = cv2.imencode(
+            ".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(15, 70)) + 20 * dark]
+        )
         image = np.asarray(cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE))
     return image
 
@@ -129,7 +167,9 @@ def _cut_off(photo: Photo, rng: Generator) -> Photo:
     return Photo(np.ascontiguousarray(photo.image[tuple(window)]), points)
 
 
-def augmented(photo: Photo, backgrounds: Sequence[Array], strength: float, rng: Generator) -> Photo:
+def augmented(
+    photo: Photo, backgrounds: Sequence[Array], scheme: Scheme, strength: float, rng: Generator
+) -> Photo:
     """A new square picture of the object. `strength` scales the chance of each kind of harm."""
     largest = min(max(float(radius(photo.points)), 30), RADIUS)
     size = (
@@ -139,7 +179,12 @@ def augmented(photo: Photo, backgrounds: Sequence[Array], strength: float, rng: 
     )
     backdrop = random_patch(backgrounds, int(_CANVAS * size), rng)
     image, points = reframed(photo, backdrop, size, rng.normal(0, 0.15), rng)
-    if rng.random() < 0.2 * strength:
+    for _ in range(2 * bool(scheme.contours)):
+        if rng.random() < 0.2 * strength:
+            image = _mark(image, points, size, scheme, rng)
+    if rng.random() < 0.06 * strength:
+        image = _backlight(image, points, rng)
+    elif rng.random() < 0.2 * strength:
         plain = np.full_like(backdrop, rng.integers(256))
         image = _new_surroundings(image, points, backdrop if rng.random() < 0.6 else plain, rng)
     if rng.random() < 0.25 * strength:

@@ -1,7 +1,7 @@
 """A training config: its keys, and reading it from YAML."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,7 +14,6 @@ from tracker.train.classic_config import PixelConfig, ProfileConfig
 from tracker.train.protocol import Protocol
 
 MAX_BYTES = 1_000_000
-_PATH_KEYS = ("data", "extremes", "backgrounds")
 Point = Annotated[int, Field(ge=0)]
 Paths = Annotated[list[Path], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 
@@ -62,12 +61,20 @@ class StageConfig(Section):
     hidden: int = Field(128, ge=0, le=1024, description="Hidden units beside the linear update.")
 
 
+class Extra(Section):
+    data: Paths = Field(description="Folders or files of labelled examples.")
+    share: float = Field(0.15, gt=0, le=0.5, description="Their share of the training pictures.")
+    extremes: bool = Field(
+        False,
+        description="Use only those further from the mean shape than 99% of the main examples: for labels "
+        "that follow another convention, and would contradict the main ones where both cover a view.",
+    )
+
+
 class Config(Section):
     data: Paths = Field([], description="Folders or files of labelled examples.")
-    extremes: Paths = Field(
-        [],
-        description="More examples, of which only those further from the mean shape than 99% of `data` "
-        "are used. They may follow another labelling convention.",
+    extra: list[Extra] = Field(
+        [], description="More examples for the stages, detector and criterion, but not for the modes."
     )
     backgrounds: Paths = Field(
         [], description="Folders of photos with no object. The examples' surroundings are always used too."
@@ -123,10 +130,15 @@ class Config(Section):
     deformations: list[Deformation] = Field([], description="Ways to bend examples into new ones.")
     evaluate: Protocol = Field(Protocol(), description="How `tracker evaluate` cross-validates this config.")
 
+    def with_paths(self, change: Callable[[Path], Path]) -> "Config":
+        extra = [part.model_copy(update={"data": list(map(change, part.data))}) for part in self.extra]
+        base = self.base if self.base is None or self.base.lower() == "default" else change(Path(self.base))
+        paths = {key: list(map(change, getattr(self, key))) for key in ("data", "backgrounds")}
+        return self.model_copy(update={**paths, "extra": extra, "base": base and str(base)})
+
     def stored(self) -> str:
         """As JSON for a model's file. Paths keep their last part alone, which tells nothing of the user."""
-        names = {key: [Path(path.name) for path in getattr(self, key)] for key in _PATH_KEYS}
-        return self.model_copy(update=names | {"base": self.base and Path(self.base).name}).model_dump_json()
+        return self.with_paths(lambda path: Path(path.name)).model_dump_json()
 
 
 def _known_keys() -> list[str]:
@@ -152,7 +164,8 @@ def _explain(error: ValidationError) -> str:
     )
     if first["type"] == "missing":
         return f"{place(first)} is missing"
-    return f"{place(first) or 'the config'} cannot be {first['input']!r:.60}: {'expected ' * first['msg'].startswith('Input')}{', or '.join(allowed)}"
+    reason = "expected " * first["msg"].startswith("Input should be") + ", or ".join(allowed)
+    return f"{place(first) or 'the config'} cannot be {first['input']!r:.60}: {reason}"
 
 
 def parse_config(keys: Mapping[str, Any], folder: Path, name: str = "config") -> Config:
@@ -161,12 +174,7 @@ def parse_config(keys: Mapping[str, Any], folder: Path, name: str = "config") ->
         config = Config.model_validate(keys)
     except ValidationError as error:
         raise TrackerError(f"{name}: {_explain(error)}") from None
-    paths: dict[str, Any] = {
-        key: [folder / path.expanduser() for path in getattr(config, key)] for key in _PATH_KEYS
-    }
-    if config.base not in (None, "default"):
-        paths["base"] = str(folder / Path(str(config.base)).expanduser())
-    return config.model_copy(update=paths)
+    return config.with_paths(lambda path: folder / path.expanduser())
 
 
 class _Loader(yaml.SafeLoader):

@@ -34,7 +34,7 @@ def make_pictures(
         flipped = (
             mirrored(photo, scheme) if scheme.mirror and rng.random() < 0.5 else photo for photo in chosen
         )
-        return [augmented(photo, backgrounds, strength, rng) for photo in flipped]
+        return [augmented(photo, backgrounds, scheme, strength, rng) for photo in flipped]
 
     return [picture for part in in_chunks(work, count, "Augmenting", rng) for picture in part]
 

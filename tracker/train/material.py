@@ -22,25 +22,25 @@ from tracker.train.photos import Photo, cropped
 
 log = logging.getLogger(__name__)
 
-_DEFORMED, _EXTREME = 0.3, 0.1
-"""Their shares of the pictures."""
-_MAX_DEFORMED, _MAX_BACKGROUNDS, _SURROUNDINGS, _MAX_PICTURES = 6000, 2000, 120, 100_000
+_DEFORMED = 0.3
+"""The share of the pictures that are of deformed examples."""
+_MAX_DEFORMED, _MAX_BACKGROUNDS, _SURROUNDINGS, _MAX_PICTURES = 8000, 2000, 120, 100_000
 
 
-def extreme_examples(config: Config, shapes: Array, mean: Array) -> list[Example]:
-    if not config.extremes:
-        return []
-    examples, _ = load_examples(config.extremes, skip_bad=config.skip_bad)
-    if len(examples[0].points) != len(mean):
-        raise TrackerError(
-            f"extremes has {len(examples[0].points)} points to an example, and data {len(mean)}"
-        )
+def load_extras(config: Config, shapes: Array, mean: Array) -> list[list[Example]]:
+    """The examples to use from each of the config's `extra` sources."""
 
     def oddness(points: Array) -> Array:
         return np.linalg.norm(unpose(points, mean) - mean, axis=-1).mean(-1)
 
-    usual = np.quantile(oddness(shapes), 0.99)
-    return [example for example in examples if oddness(example.points) > usual]
+    extras = []
+    for extra in config.extra:
+        examples, _ = load_examples(extra.data, skip_bad=config.skip_bad)
+        if (count := len(examples[0].points)) != len(mean):
+            raise TrackerError(f"{extra.data[0]} has {count} points to an example, but data has {len(mean)}")
+        least = np.quantile(oddness(shapes), 0.99) if extra.extremes else -1
+        extras.append([example for example in examples if oddness(example.points) > least])
+    return extras
 
 
 def _read(examples: Sequence[Example], rng: Generator) -> tuple[list[Photo], list[Array]]:
@@ -71,10 +71,20 @@ def _backgrounds(config: Config, rng: Generator) -> list[Array]:
     return turned + [dead_leaves(rng) for _ in range(40)]
 
 
+def _deformed(config: Config, photos: Sequence[Photo], mean: Array, rng: Generator) -> list[Photo]:
+    deform, order = Deformer(config.deformations, photos, mean), rng.permutation(len(photos))
+
+    def work(rows: range, rng: Generator) -> list[Photo]:
+        return [deform(photos[order[row % len(photos)]], rng) for row in rows]
+
+    count = min(max(2 * len(photos), 500), _MAX_DEFORMED)
+    return [photo for part in in_chunks(work, count, "Deforming", rng, chunk=100) for photo in part]
+
+
 def make_course(
     config: Config,
     examples: Sequence[Example],
-    extremes: Sequence[Example],
+    extras: Sequence[Sequence[Example]],
     scheme: Scheme,
     mean: Array,
     rng: Generator,
@@ -84,23 +94,14 @@ def make_course(
     photos, surroundings = _read(examples, rng)
     backgrounds += surroundings * (len(backgrounds) // (4 * len(surroundings)) + 1)
 
-    shares = [(_read(extremes, rng)[0], _EXTREME)] if extremes else []
+    more = [(_read(some, rng)[0], extra) for some, extra in zip(extras, config.extra, strict=True) if some]
+    shares = [(some, extra.share) for some, extra in more]
     if config.deformations:
-        deform, count = (
-            Deformer(config.deformations, photos, mean),
-            min(max(2 * len(photos), 500), _MAX_DEFORMED),
-        )
-        parts = in_chunks(
-            lambda rows, rng: [deform(photos[i % len(photos)], rng) for i in rows],
-            count,
-            "Deforming",
-            rng,
-            chunk=100,
-        )
-        shares.append(([photo for part in parts for photo in part], _DEFORMED))
-    shares.append((photos, 1 - sum(share for _, share in shares)))
+        usual = photos + [photo for some, extra in more if not extra.extremes for photo in some]
+        shares.append((_deformed(config, usual, mean, rng), _DEFORMED))
+    shares.append((photos, max(1 - sum(share for _, share in shares), 0.25)))
 
-    total = max(min(config.samples // 4, _MAX_PICTURES), len(photos))
+    total = max(min(config.samples // 4, _MAX_PICTURES), 2 * len(photos))
     pictures = [
         picture
         for some, share in shares

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,7 +28,7 @@ from tracker.train.criterion import learn_criterion
 from tracker.train.detector import blank_detector, learn_detector
 from tracker.train.examples import Example, load_examples
 from tracker.train.holdout import report, split
-from tracker.train.material import extreme_examples, make_course
+from tracker.train.material import load_extras, make_course
 from tracker.train.shape import learn_shape_model
 from tracker.train.solid import learn_solid
 
@@ -76,7 +77,7 @@ def train_model(
 
     with _timed("Shape and appearance"):
         shape = learn_shape_model(shapes, config.shape_modes, rng)
-        extremes = extreme_examples(config, shapes, shape.mean)
+        extras = load_extras(config, shapes, shape.mean)
         wholes = [_Whole(example, example.points) for example in examples]
         appearance = learn_appearance(wholes, shape, scheme, config.appearance, rng)
         model = Model(config.stored(), scheme, shape, appearance, config.search, (), 0)
@@ -92,13 +93,13 @@ def train_model(
     # The work is spread over threads here, and BLAS's own would fight them.
     with threadpool_limits(1):
         with _timed("Pictures"):
-            course = make_course(config, examples, extremes, scheme, shape.mean, rng)
+            course = make_course(config, examples, extras, scheme, shape.mean, rng)
         with _timed("Stages"):
             cascade = learn_cascade(config, course, rng)
             model = replace(model, stages=(*cascade, *model.stages), track_from=config.track_from)
         if not detection:
             return model
-        solid = learn_solid(np.array([example.points for example in (*examples, *extremes)]), scheme)
+        solid = learn_solid(np.array([example.points for example in chain(examples, *extras)]), scheme)
         return _with_detection(replace(model, solid=solid), config, course, rng)
 
 
