@@ -102,3 +102,12 @@ def test_parts_that_do_not_match_are_refused(model):
     with pytest.raises(TrackerError, match="texture modes"):
         dataclasses.replace(model.texture, mean=model.texture.mean[1:])
     assert model.texture.layout.landmarks == SCHEME.count
+
+
+def test_tangent_textures_differ_from_the_mean_at_right_angles():
+    model = learn(EXAMPLES, size=48, tangent=True)
+    mean = model.texture.mean
+    texture = model.sample(WARPER, EXAMPLES[0].image, EXAMPLES[0].points + 3)
+    assert texture.std() > 1.02
+    assert abs((texture - mean) @ mean) < 1e-4 * (mean @ mean)
+    assert np.abs(model.texture.modes @ mean).max() < 0.01 * np.linalg.norm(mean)

@@ -80,20 +80,22 @@ class PixelSpace:
     def sample(self, warper: Warper, region: Region, points: Array) -> Array:
         """t_image: the normalised texture under the points."""
         levels = self.layout.levels(warper, region, self.appearance.vertices(points))
-        return self.layout.normalise(levels[: self.layout.samples])
+        return self.appearance.texture.normalise(levels[: self.layout.samples])
 
     def synthetic(self, parameters: Array) -> Array:
         """t_model, for (..., Q) parameters."""
-        return self._mean + parameters.astype(np.float32) @ self._to_texture if self.combined else self._mean
+        if not self.combined:
+            return np.tile(self._mean, (*parameters.shape[:-1], 1))
+        textures = parameters.astype(np.float32) @ self._to_texture
+        textures += self._mean
+        return textures
 
     def residual(self, warper: Warper, region: Region, estimate: Estimate) -> Array:
         """Stegmann's equation 7, r = t_image - t_model, for one estimate or a batch. It is Wang's delta g."""
-        points = self.points(estimate)
-        textures = np.empty((*points.shape[:-2], self.layout.samples), np.float32)
+        points, residuals = self.points(estimate), self.synthetic(estimate.parameters)
         for index in np.ndindex(points.shape[:-2]):
-            textures[index] = self.sample(warper, region, points[index])
-        textures -= self.synthetic(estimate.parameters)
-        return textures
+            np.subtract(self.sample(warper, region, points[index]), residuals[index], out=residuals[index])
+        return residuals
 
 
 class PixelStep:

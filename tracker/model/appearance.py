@@ -13,6 +13,16 @@ from tracker.warp.frame import ReferenceFrame
 from tracker.warp.region import Region, cut
 from tracker.warp.warper import Warper
 
+MAX_GAIN = 4.0
+"""The most that `to_tangent_space` amplifies a texture that is nothing like the mean."""
+
+
+def to_tangent_space(textures: Array, mean: Array) -> None:
+    """Cootes's normalisation: scale (..., M) textures in place, so that each projects onto `mean` as
+    `mean` itself does. Values past the length of `mean` are scaled but not measured."""
+    likeness = textures[..., : len(mean)] @ mean / max(float(mean @ mean), 1e-9)
+    textures /= np.maximum(likeness, 1 / MAX_GAIN)[..., None]
+
 
 @dataclass(frozen=True, eq=False)
 class TextureLayout:
@@ -95,6 +105,7 @@ class TextureModel:
 
     `directions` holds the modes as int8, a quarter of the size, which changes their energy by 0.02%.
     `variances` has every eigenvalue, kept or not. `gain` and `offset` are the examples' mean lighting.
+    With `tangent`, vectors are also scaled into the tangent space at the mean.
     """
 
     layout: TextureLayout
@@ -103,6 +114,7 @@ class TextureModel:
     variances: Array
     gain: float
     offset: float
+    tangent: bool = False
 
     def __post_init__(self) -> None:
         if self.mean.ndim != 1 or self.directions.shape[1:] != self.mean.shape:
@@ -122,6 +134,12 @@ class TextureModel:
     @property
     def deviations(self) -> Array:
         return np.sqrt(self.variances[: len(self.directions)])
+
+    def normalise(self, levels: Array) -> Array:
+        texture = self.layout.normalise(levels)
+        if self.tangent:
+            to_tangent_space(texture, self.mean[: self.layout.samples])
+        return texture
 
     def instance(self, parameters: Array) -> Array:
         return self.mean + parameters.astype(np.float32) @ self.modes
@@ -179,7 +197,7 @@ class AppearanceModel:
     def sample(self, warper: Warper, image: Array, points: Array) -> Array:
         """The normalised shape-free texture under (N, 2) points in a grey or BGR image."""
         layout, vertices = self.texture.layout, self.vertices(points)
-        return layout.normalise(layout.levels(warper, layout.region(image, vertices), vertices))
+        return self.texture.normalise(layout.levels(warper, layout.region(image, vertices), vertices))
 
     def combine(self, shape: Array, texture: Array) -> Array:
         """Equations 2 and 3: the combined parameters c for shape and texture parameters."""

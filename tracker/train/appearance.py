@@ -8,10 +8,10 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.model.appearance import AppearanceModel, TextureLayout, TextureModel
+from tracker.model.appearance import AppearanceModel, TextureLayout, TextureModel, to_tangent_space
 from tracker.model.scheme import Contour, Scheme
 from tracker.model.shape import ShapeModel, as_complex, as_points, radius
-from tracker.train.appearance_config import AppearanceConfig, Keep
+from tracker.train.appearance_config import AppearanceConfig
 from tracker.train.pca import pca
 from tracker.warp.frame import ReferenceFrame, delaunay
 from tracker.warp.warper import make_warper
@@ -19,8 +19,9 @@ from tracker.warp.warper import make_warper
 # More examples than this barely move the leading modes, so a random subset bounds time and memory.
 MAX_EXAMPLES = 1500
 MAX_VALUES = 100_000_000
-MAX_SIDE = 1024
+MAX_SIDE = 512
 RIM_POINTS = 20
+ALIGNMENTS = 5
 
 
 class Labelled(Protocol):
@@ -75,17 +76,28 @@ def lay_out(mean: Array, mean_radius: float, scheme: Scheme, config: AppearanceC
 
 
 def learn_texture_model(
-    layout: TextureLayout, textures: Array, keep: Keep, lighting: Array, rng: np.random.Generator
+    layout: TextureLayout,
+    textures: Array,
+    config: AppearanceConfig,
+    lighting: Array,
+    rng: np.random.Generator,
 ) -> TextureModel:
-    """The model of (P, M) normalised `textures`, to be shown in `lighting`: a gain and an offset."""
+    """The model of (P, M) normalised `textures`, to be shown in `lighting`: a gain and an offset.
+
+    The textures are left as the model would sample them.
+    """
     inner, margin = textures[:, : layout.samples], textures[:, layout.samples :]
-    mean, modes, variances = pca(inner, keep, rng)
+    for _ in range(ALIGNMENTS * config.tangent):
+        to_tangent_space(textures, inner.mean(0))
+    mean, modes, variances = pca(inner, config.texture_modes, rng)
     # The margin is regressed on the modes, so that it follows the object without a background's variance.
     scores = inner @ modes.T - mean @ modes.T
     modes = np.hstack([modes, (scores / (scores**2).sum(0)).T @ margin])
     directions = np.rint(127 * modes / np.abs(modes).max(1, keepdims=True)).astype(np.int8)
     gain, offset = lighting.tolist()
-    return TextureModel(layout, np.concatenate([mean, margin.mean(0)]), directions, variances, gain, offset)
+    return TextureModel(
+        layout, np.concatenate([mean, margin.mean(0)]), directions, variances, gain, offset, config.tangent
+    )
 
 
 def learn_appearance(
@@ -108,7 +120,7 @@ def learn_appearance(
         levels = layout.levels(warper, layout.region(examples[index].image, vertices), vertices)
         texture[:] = layout.normalise(levels)
         lighting += levels[: layout.samples].std(), levels[: layout.samples].mean()
-    texture_model = learn_texture_model(layout, textures, config.texture_modes, lighting / len(chosen), rng)
+    texture_model = learn_texture_model(layout, textures, config, lighting / len(chosen), rng)
 
     # Section 5.3: the weight gives shape and texture the same total variance.
     totals = texture_model.variances.sum(), shape_model.variances.sum()
