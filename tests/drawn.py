@@ -1,5 +1,6 @@
 """Cartoon faces with exact landmarks, for tests of the papers' models that need no data."""
 
+import json
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -55,3 +56,19 @@ def learn(examples, **settings):
     rng = np.random.default_rng(0)
     shape = learn_shape_model(np.stack([example.points for example in examples]), 0.9999, rng)
     return learn_appearance(examples, shape, SCHEME, AppearanceConfig(**settings), rng)
+
+
+def write_examples(folder, examples):
+    folder.mkdir()
+    for name, image, points in examples:
+        cv2.imencode(".png", image)[1].tofile(folder / name)
+        np.savetxt((folder / name).with_suffix(".pts"), points + 1, "%.3f")
+    return folder
+
+
+def write_config(path, data, **keys):
+    """A config for the papers' AAM, small enough to train at once."""
+    contours = [{"points": contour.points, "closed": True} for contour in SCHEME.contours]
+    usual = {"search": "aam", "appearance": {"size": 40}, "shape_modes": 3, "holdout": 0, "mirror": []}
+    path.write_text(json.dumps({"data": str(data), "contours": contours} | usual | keys))
+    return path
