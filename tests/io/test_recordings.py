@@ -17,8 +17,10 @@ import tracker
 from tracker.errors import TrackerError
 from tracker.io.interrupts import deferred_interrupts
 from tracker.io.recordings import WRITERS, npz
+from tracker.io.recordings.table import EXPRESSION
 from tracker.io.sinks import Sinks
 from tracker.io.sources import open_source
+from tracker.track.expression import Expression
 
 IMAGE = np.zeros((96, 128, 3), np.uint8)
 SUFFIXES = [".csv", ".jsonl", ".npz"]
@@ -90,6 +92,10 @@ def test_the_csv_has_openfaces_names_and_units(tmp_path):
     assert [float(row[f"pose_T{axis}"]) for axis in "xyz"] == [30, -40, 600]
     assert float(row["y_5"]) == pytest.approx(face.points[5, 1], abs=1e-3)
     assert lost == "2,0,0.033333,0.0000,0" + "," * (header.count(",") - 4)
+
+
+def test_every_field_of_an_expression_is_recorded_in_its_order():
+    assert Expression._fields == EXPRESSION
 
 
 def test_json_lines_go_to_standard_output_one_a_frame(capsys):
@@ -195,6 +201,8 @@ def start_writer(path, then):
 import resource, sys, time, numpy
 from standins import face_of, model_of
 from tracker.io.settings import configure_opencv
+from tracker.io.recordings.table import EXPRESSION
+from tracker.track.expression import Expression
 from tracker.io.sinks import Sinks
 configure_opencv()
 rng = numpy.random.default_rng(0)

@@ -29,10 +29,13 @@ def draw_faces(image: Array, faces: Sequence[Face], scheme: Scheme) -> Array:
     canvas = image.copy() if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
     for face in faces:
         colour = COLOURS[face.id % len(COLOURS)]
-        thickness = max(round(float(np.ptp(face.points, axis=0).max()) / 220), 1)
+        size = float(np.ptp(face.points, axis=0).max())
+        thickness = max(round(size / 220), 1)
         points = np.rint(face.points * 2**SHIFT).astype(np.int32)
         cv2.polylines(canvas, list(points[scheme.edges]), False, colour, thickness, cv2.LINE_AA, SHIFT)
-        for point in points.tolist():
+        # On a small face, dots would hide the lines.
+        dots = points if size > 120 else np.delete(points, scheme.edges, axis=0)
+        for point in dots.tolist():
             cv2.circle(canvas, point, thickness * 2**SHIFT, (255, 255, 255), cv2.FILLED, cv2.LINE_AA, SHIFT)
         if len(faces) > 1:
             left, top = face.points.min(0).astype(int).tolist()

@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Job:
-    """One source, and those of its outputs that are still to make. `size` is the source's, in bytes."""
+    """One source, and the outputs to make from it. `size` is the source's, in bytes."""
 
     source: Path
     size: int
@@ -47,9 +47,10 @@ class Job:
     @property
     def origin(self) -> str:
         """What tells this job's outputs from those of another video of the same name, or other settings."""
-        return json.dumps(
-            [self.size, self.fps, self.keywords | {"warper": None}], default=str, sort_keys=True
-        )
+        settings = {
+            name: value for name, value in self.keywords.items() if name != "warper" and value is not None
+        }
+        return json.dumps([self.size, self.fps, settings], default=str, sort_keys=True)
 
 
 class Ledger:
@@ -63,8 +64,10 @@ class Ledger:
                     name, origin = json.loads(line)
                     self._origins[folder / name] = origin
 
-    def contradicts(self, output: Path, job: Job) -> bool:
-        return output.exists() and self._origins.get(output, job.origin) != job.origin
+    def contradicted(self, job: Job) -> Path | None:
+        """An output of the job that exists, but is known to have another origin."""
+        others = (output for output in job.outputs if self._origins.get(output, job.origin) != job.origin)
+        return next(filter(Path.exists, others), None)
 
     def add(self, job: Job) -> None:
         with (self._folder / LEDGER).open("a", encoding="utf-8") as file:
@@ -85,6 +88,23 @@ def find_videos(sources: Sequence[Path], folder: Path) -> list[Path]:
     return list(dict.fromkeys(videos))
 
 
+def plan(
+    sources: Sequence[Path], folder: Path, formats: Sequence[str], keywords: dict[str, Any], fps: float | None
+) -> list[Job]:
+    """A job for each video with all its outputs, the largest first so that none is left to run alone."""
+    if folder.exists() and not folder.is_dir():
+        raise TrackerError(f"{folder} is a file: name a folder")
+    videos = find_videos(sources, folder)
+    if set(formats) & set(VIDEO_CODECS) and any(folder.resolve() in v.resolve().parents for v in videos):
+        raise TrackerError(f"overlay videos would mix with the sources in {folder}: name another folder")
+    roots = [source.parent if source in videos else source for source in sources]
+    jobs = []
+    for video, stem in zip(videos, output_stems(relative_names(videos, roots)), strict=True):
+        outputs = [folder / f"{stem}.{format}" for format in dict.fromkeys(formats)]
+        jobs.append(Job(video, video.stat().st_size if video.is_file() else 0, outputs, keywords, fps))
+    return sorted(jobs, key=lambda job: -job.size)
+
+
 def record_batch(
     sources: Sequence[Path],
     folder: Path,
@@ -97,54 +117,46 @@ def record_batch(
     force: bool = False,
 ) -> int:
     """Record each video, carrying on past a bad one. Return how many failed."""
-    if folder.exists() and not folder.is_dir():
-        raise TrackerError(f"{folder} is a file: name a folder")
+    # Absolute paths, because a cluster's workers have other working folders.
     sources, folder = [absolute(source) for source in sources], absolute(folder)
-    videos = find_videos(sources, folder)
-    if set(formats) & set(VIDEO_CODECS) and any(folder.resolve() in v.resolve().parents for v in videos):
-        raise TrackerError(f"overlay videos would mix with the sources in {folder}: name another folder")
-    if keywords.get("model"):  # a cluster's workers have other working folders
+    if keywords.get("model"):
         keywords = keywords | {"model": absolute(Path(keywords["model"]))}
-    roots = [source.parent if source in videos else source for source in sources]
-    stems = output_stems(relative_names(videos, roots))
-
-    ledger, waiting, failures = Ledger(folder), [], []
-    for video, stem in zip(videos, stems, strict=True):
-        outputs = [folder / f"{stem}.{format}" for format in dict.fromkeys(formats)]
-        missing = [output for output in outputs if force or not output.exists()]
-        job = Job(video, video.stat().st_size if video.is_file() else 0, missing, keywords, fps)
-        if clashes := [output for output in outputs if not force and ledger.contradicts(output, job)]:
+    ledger, waiting, failures, skipped = Ledger(folder), [], [], 0
+    for job in plan(sources, folder, formats, keywords, fps):
+        if not force and (clash := ledger.contradicted(job)):
             failures.append(
-                f"{clashes[0]} came from another video or other settings: "
-                "name another folder, or pass --force to replace it"
+                f"{clash} came from another video or other settings: name another folder, or pass --force"
             )
-        elif missing:
-            waiting.append(job)
-    skipped, done, frames = len(videos) - len(waiting) - len(failures), 0, 0
+        elif missing := [output for output in job.outputs if force or not output.exists()]:
+            waiting.append(replace(job, outputs=missing))
+        else:
+            skipped += 1
 
-    waiting.sort(key=lambda job: -job.size)  # so that no long one is left to run alone at the end
-    if waiting:
-        from tracker.track.tracker import Tracker
-
-        Tracker(**keywords)  # a bad model or setting fails once, here
+    done = frames = 0
     results = run_on_cluster(waiting, scheduler) if scheduler else run_on_processes(waiting, jobs)
     with closing(results), tqdm(total=len(waiting), unit=" videos", leave=False, disable=None) as bar:
-        for job, outcome in results:
-            bar.update()
+        for place, (job, outcome) in enumerate(results, 1):
             if isinstance(outcome, Exception):
-                cause = describe_error(outcome)
+                if place == 1:
+                    _check_settings(keywords)
+                cause, report = describe_error(outcome), "failed"
                 failures.append(cause if str(job.source) in cause else f"{job.source}: {cause}")
-                report = "failed"
             else:
                 ledger.add(job)
                 done, frames, report = done + 1, frames + outcome, f"{outcome} frames"
+            bar.update()
             with bar.external_write_mode():
-                log.info(
-                    "[%d/%d] %s: %s", done + len(failures) + skipped, len(videos), job.source.name, report
-                )
+                log.info("[%d/%d] %s: %s", place, len(waiting), job.source.name, report)
     for failure in failures:
         log.error("failed: %s", failure)
     log.info(
         "%d recorded (%d frames), %d skipped as finished, %d failed", done, frames, skipped, len(failures)
     )
     return len(failures)
+
+
+def _check_settings(keywords: dict[str, Any]) -> None:
+    """A bad model or setting would fail every video: say so once. Too slow to do before every batch."""
+    from tracker.track.tracker import Tracker
+
+    Tracker(**keywords)

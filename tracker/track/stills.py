@@ -23,6 +23,7 @@ from tracker.io.overlay import draw_faces, write_image
 from tracker.io.recordings import WRITERS
 from tracker.io.settings import DATA_FORMATS, PICTURE_FORMATS
 from tracker.io.sinks import check_outputs
+from tracker.io.sources.files import VIDEO_SUFFIXES
 
 if TYPE_CHECKING:
     from tracker.model.scheme import Scheme
@@ -45,6 +46,8 @@ def find_stills(inputs: Sequence[Path]) -> list[Path]:
     for path in inputs:
         if not path.exists():
             raise TrackerError(f"{path} does not exist: name an image, or a folder of them")
+        if path.is_file() and path.suffix.lower() in VIDEO_SUFFIXES - {".gif"}:
+            raise TrackerError(f"{path} is a video: track it with `tracker record`")
         if not (found := list_images(path) if path.is_dir() else [path]):
             raise TrackerError(f"{path} holds no images; for videos, use `tracker record`")
         paths += found

@@ -13,7 +13,6 @@ from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.io.recordings.lines import open_lines
 from tracker.io.recordings.table import EXPRESSION, VERSION, as_arrays, blank_row, check_version, fill_row
-from tracker.track.pose import Pose
 
 if TYPE_CHECKING:
     from tracker.track.face import Face
@@ -88,7 +87,7 @@ def _row(blank: Array, face: dict[str, Any]) -> Array:
         face["id"],
         face["confidence"],
         np.array(face["points"], np.float64),
-        pose and Pose(pose["yaw"], pose["pitch"], pose["roll"], pose["position"], rotation=np.empty(0)),
+        pose and (pose["position"], pose["pitch"], pose["yaw"], pose["roll"]),
         points3d and np.array(points3d, np.float64),
         expression and [expression.get(name) for name in EXPRESSION],
     )

@@ -11,16 +11,14 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.track.expression import Expression
 
 if TYPE_CHECKING:
     from tracker.track.face import Face
-    from tracker.track.pose import Pose
 
 VERSION = 1
 HEAD = ("frame", "face_id", "timestamp", "confidence", "success")
 POSE = ("pose_Tx", "pose_Ty", "pose_Tz", "pose_Rx", "pose_Ry", "pose_Rz")
-EXPRESSION = Expression._fields
+EXPRESSION = ("eye_left", "eye_right", "mouth_open", "smile", "brow_left", "brow_right", "blink")
 POINTS_START = len(HEAD) + len(POSE)
 ANGLES = ("pitch", "yaw", "roll")
 FIELDS = (*HEAD, "points", "points3d", "position", *ANGLES, *EXPRESSION)
@@ -56,7 +54,8 @@ def frame_rows(blank: Array, number: int, seconds: float, faces: Sequence[Face])
 
 
 def _face_row(blank: Array, face: Face) -> Array:
-    return fill_row(blank, face.id, face.confidence, face.points, face.pose, face.points3d, face.expression)
+    pose = face.pose and (face.pose.position, face.pose.pitch, face.pose.yaw, face.pose.roll)
+    return fill_row(blank, face.id, face.confidence, face.points, pose, face.points3d, face.expression)
 
 
 def fill_row(
@@ -64,17 +63,18 @@ def fill_row(
     identity: int,
     confidence: float,
     points: Array,
-    pose: Pose | None,
+    pose: tuple[Array, float, float, float] | None,
     points3d: Array | None,
     expression: Sequence[float] | None,
 ) -> Array:
+    """`pose` is the position, and then pitch, yaw and roll in degrees."""
     row = blank.copy()
     row[1], row[3], row[4] = identity, confidence, 1
     coordinates = row[POINTS_START : -len(EXPRESSION)].reshape(5, -1)
     coordinates[:2] = points.T
     if pose is not None:
-        row[5:8] = pose.position
-        row[8], row[9], row[10] = math.radians(pose.pitch), math.radians(pose.yaw), math.radians(pose.roll)
+        row[5:8] = pose[0]
+        row[8], row[9], row[10] = map(math.radians, pose[1:])
     if points3d is not None:
         coordinates[2:] = points3d.T
     if expression is not None:
