@@ -79,6 +79,18 @@ def test_every_edit_is_on_disk_at_once_and_undo_takes_it_back(editing):
         editing.undo()
 
 
+def test_a_frame_with_no_fit_is_not_labelled_until_its_shape_is_placed(editing, cartoon):
+    folder = Folder(Path("étiquettes"))
+    folder.save(folder.work.with_item(folder.work.item.but(points=())))
+    editing = Editing(folder, cartoon.shape)
+    with pytest.raises(TrackerError, match="only a guess"):
+        editing.accept()
+    assert editing.item.loose and on_disk() == {}
+    editing.drop(0, editing.item.shape + 5)
+    editing.accept()
+    assert list(on_disk()) == ["frame.png"]
+
+
 def test_a_rerun_resumes_and_respects_what_the_user_did_to_the_files(editing, cartoon):
     editing.accept()
     editing.accept()

@@ -1,5 +1,6 @@
 """Pieces of a heads-up display that the windows share."""
 
+import math
 from collections.abc import Sequence
 
 from tracker.ui import style
@@ -11,12 +12,17 @@ _ROW = 26
 
 def key_bar(canvas: Canvas, keys: Sequence[tuple[str, str]], room: float | None = None) -> float:
     """List keys and what they do along the bottom, on as many rows as it takes. Return the bar's top."""
+    room = room or canvas.width
+    caps = [max(canvas.measure(key, 11) + 10, 18) for key, _ in keys]
+    spans = [
+        cap + 6 + canvas.measure(action, 12) + PADDING for cap, (_, action) in zip(caps, keys, strict=True)
+    ]
+    limit = max(room - 2 * MARGIN - PADDING, 1)
+    limit = min(limit, sum(spans) / math.ceil(sum(spans) / limit) + max(spans))  # rows of about one length
     rows: list[list[tuple[float, float, str, str]]] = [[]]
-    widths, room = [0.0], room or canvas.width
-    for key, action in keys:
-        cap = max(canvas.measure(key, 11) + 10, 18)
-        width = cap + 6 + canvas.measure(action, 12) + PADDING
-        if widths[-1] + width > room - 2 * MARGIN - PADDING:
+    widths = [0.0]
+    for (key, action), cap, width in zip(keys, caps, spans, strict=True):
+        if widths[-1] + width > limit:
             rows.append([])
             widths.append(0.0)
         rows[-1].append((widths[-1], cap, key, action))

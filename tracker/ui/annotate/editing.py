@@ -98,6 +98,8 @@ class Editing:
                 raise TrackerError(f"Click at least {MIN_POINTS} points, not all on one line")
             contours = tuple(contour for contour in work.contours if len(contour.points) > 1)
             work = work.but(count=len(item.points), contours=contours)
+        elif not work.item.points:
+            raise TrackerError("This shape is only a guess: drag it into place, or press S to skip the frame")
         self._commit(_onwards(work.with_item(item.but(status="labelled"))))
 
     def skip(self) -> None:

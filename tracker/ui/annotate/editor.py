@@ -171,6 +171,7 @@ class Editor:
     def _draw_points(self, canvas: Canvas) -> None:
         points, item = self.view.to_canvas(self._shape()), self._editing.item
         edges = points[Scheme(len(points), self._editing.work.contours).edges]
+        canvas.lines(edges, 3, style.SHADOW)
         canvas.lines(edges, 1.2, style.faded(style.ACCENT, 0.7))
         canvas.dots(points, 4.5, style.SHADOW)
         canvas.dots(points, 3, style.ACCENT)
