@@ -1,6 +1,7 @@
 """A clip synthesised from a model's appearance modes, with its true points."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.model.appearance import AppearanceModel
 from tracker.model.shape import as_complex, as_points
+from tracker.warp.frame import ReferenceFrame
 from tracker.warp.software import SoftwareWarper
 
 FPS = 30.0
@@ -26,7 +28,7 @@ class SyntheticClip:
         self._cycles = np.concatenate([(1, 2, 1, 2), rng.integers(2, 6, MOVING_MODES)])
         self._phases = np.pi * rng.integers(0, 2, len(self._cycles))
         self._backdrop = _backdrop(*size)
-        self._opacity = feather(appearance)
+        self._mesh, self._opacity = margin_first(appearance), feather(appearance)
 
         # Appearance modes mix shape with lighting. To keep the light steady, move the shape modes,
         # and take the texture that the combined model expects with that shape.
@@ -56,7 +58,7 @@ class SyntheticClip:
         layer = cv2.cvtColor(texture, cv2.COLOR_GRAY2BGRA if texture.ndim == 2 else cv2.COLOR_BGR2BGRA)
         layer[:, :, 3] = self._opacity
         empty = np.zeros((*self._size[::-1], 4), np.uint8)
-        layer = self._warper.synthesise(layer, self._appearance.frame, vertices, empty)
+        layer = self._warper.synthesise(layer, self._mesh, vertices, empty)
         opacity = layer[:, :, 3] / np.float32(255)
         return cv2.blendLinear(cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR), self._backdrop, opacity, 1 - opacity)
 
@@ -66,6 +68,13 @@ def _backdrop(width: int, height: int) -> Array:
     x, y = np.linspace(-1, 1, 64), np.linspace(-1, 1, 48)[:, None]
     glow = np.exp(-1.3 * (x**2 + 0.7 * y**2))[:, :, None]
     return cv2.resize((34, 27, 22) + glow * (52, 44, 38), (width, height)).round().astype(np.uint8)
+
+
+def margin_first(appearance: AppearanceModel) -> ReferenceFrame:
+    """The frame, ordered so that where a turned shape crosses the rim, the margin folds behind it."""
+    triangles = appearance.frame.triangles
+    in_margin = triangles.max(1) >= appearance.texture.layout.landmarks
+    return replace(appearance.frame, triangles=np.concatenate([triangles[in_margin], triangles[~in_margin]]))
 
 
 def feather(appearance: AppearanceModel) -> Array:

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from importlib.resources import files
 
 import numpy as np
+from imgui_bundle import imgui  # before GLFW: it fails to link to pyGLFW's Wayland build, so brings its own
 
 from tracker.arrays import Array
-from tracker.evaluate.synthetic import feather
+from tracker.evaluate.synthetic import feather, margin_first
 from tracker.model.appearance import AppearanceModel, TextureModel
 from tracker.model.model import Model
 from tracker.model.shape import ShapeModel
@@ -18,10 +19,6 @@ from tracker.ui.overlay import MODES, Overlay
 from tracker.ui.view import View, around
 from tracker.ui.window import Event, Window
 from tracker.warp.opengl import OpenGLWarper
-
-# isort: split
-# Last, or it would swap the GLFW library for a copy of its own.
-from imgui_bundle import imgui
 
 SIDEBAR = 330
 LIMIT = 3.0  # standard deviations
@@ -61,8 +58,11 @@ class Explorer:
     def __init__(self, window: Window, model: Model) -> None:
         self._window, self._appearance, self._overlay = window, model.appearance, Overlay(model)
         self._warper, self._rng = OpenGLWarper(), np.random.default_rng()
-        self._extent = around(self._appearance.vertices(model.shape.mean), 0.03)
-        self._opacity = feather(self._appearance)[:, :, None] / 255
+        self._extent = around(self._appearance.vertices(model.shape.mean), 0.07)
+        self._mesh, self._opacity = (
+            margin_first(self._appearance),
+            feather(self._appearance)[:, :, None] / 255,
+        )
         self._picture: tuple[Array, Array] | None = None
         self.modes, self.mode = Modes(model.appearance), ""
 
@@ -131,7 +131,7 @@ class Explorer:
         background = np.tile(BACKDROP, (height, width, 1))
         texture = self._opacity * np.atleast_3d(texture) + (1 - self._opacity) * BACKDROP
         vertices = self._appearance.vertices(points)
-        return self._warper.synthesise(texture, self._appearance.frame, vertices, background), points
+        return self._warper.synthesise(texture, self._mesh, vertices, background), points
 
     def _sidebar(self, canvas: Canvas) -> None:
         imgui.set_next_window_pos((canvas.width - SIDEBAR, 0))
