@@ -19,13 +19,16 @@ from tracker.ui.window import Window
 from tracker.warp.context import GL, renderer_name
 
 
-def launch_seconds(*words: str) -> float:
-    """The median time for the command to start, show its one frame, and exit."""
+def launch_seconds(still: Path, warper: str) -> float:
+    """The median time from starting `tracker live` until it writes its first tracked frame."""
+    command = [sys.executable, "-m", "tracker", "live", str(still), "--warper", warper, "--record", "-"]
     times = []
     for _ in range(5):
         began = time.perf_counter()
-        subprocess.run([sys.executable, "-m", "tracker", *words], check=True)
-        times.append(time.perf_counter() - began)
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            if not (process.stdout and process.stdout.readline()):
+                raise SystemExit(f"{' '.join(command)} failed")
+            times.append(time.perf_counter() - began)
     return statistics.median(times)
 
 
@@ -54,10 +57,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_image(still := Path(folder, "face.png"), SyntheticClip(tracker.model.appearance).frame(0)[0])
         for warper in ("software", "opengl"):
-            print(
-                f"live on one frame, {warper}: {launch_seconds('live', str(still), '--warper', warper):.2f} s"
-            )
-    print(f"demo of one frame: {launch_seconds('demo', '--seconds', '0'):.2f} s")
+            print(f"launch to first tracked frame, {warper}: {launch_seconds(still, warper):.2f} s")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from pathlib import Path
 from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.io.interrupts import deferred_interrupts
+from tracker.io.recordings.lines import STDOUT
 from tracker.io.settings import Destination, describe_error
 from tracker.io.sinks import Sinks
 from tracker.io.sources import Frame, Source
@@ -192,4 +193,4 @@ class LiveView:
         if self._recording:
             (path, sinks), self._recording = self._recording, None
             sinks.close()
-            self._say(f"Saved the recording {path}")
+            self._say("Recording ended" if path == STDOUT else f"Saved the recording {path}")

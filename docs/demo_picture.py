@@ -1,0 +1,19 @@
+"""Remake the README's picture from the bundled model: xvfb-run -a python docs/demo_picture.py"""
+
+from pathlib import Path
+
+from tracker import Tracker
+from tracker.io.overlay import write_image
+from tracker.ui.demo import demo_source
+from tracker.ui.live import LiveView
+from tracker.ui.window import Window
+
+SECONDS = 2.0
+
+with Window("tracker demo") as window:
+    tracker = Tracker()
+    with demo_source(tracker.model, SECONDS) as source:
+        view = LiveView(window, source, tracker)
+        view.scene.show_texture = True
+        view.run()
+    write_image(Path(__file__).with_name("demo.png"), view.screenshot())
