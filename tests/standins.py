@@ -17,7 +17,7 @@ from tracker.track.pose import Pose
 def write_video(path, frames, fps=25, codec=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     codec = cv2.VideoWriter.fourcc(*(codec or ("MJPG" if path.suffix == ".avi" else "mp4v")))
-    video = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, codec, fps, frames[0].shape[1::-1])
+    video = cv2.VideoWriter(bytes(path), cv2.CAP_FFMPEG, codec, fps, frames[0].shape[1::-1])
     for frame in frames:
         video.write(frame)
     video.release()

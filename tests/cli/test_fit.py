@@ -38,10 +38,11 @@ def test_a_table_has_a_row_for_each_face_with_its_file(photos, name):
 
 def test_csv_goes_to_standard_output_and_a_bad_image_stops_nothing(tmp_path, capsys):
     (tmp_path / "in/bad.jpg").write_text("words")
+    cv2.imwrite("in/long.png", np.zeros((20, 20_000), np.uint8))
     assert fit("in --max-faces 1") == 1
     out, err = capsys.readouterr()
     assert [row["success"] for row in csv.DictReader(out.splitlines())] == ["1", "1", "0"]
-    assert "bad.jpg is damaged" in err
+    assert "bad.jpg is damaged" in err and "long.png is over the limit" in err
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -45,11 +45,12 @@ def test_exif_turns_the_picture_upright(tmp_path):
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png"])
 @pytest.mark.parametrize("share", [0, 0.01, 0.6])
-def test_a_truncated_image_is_refused(tmp_path, suffix, share):
+def test_a_truncated_image_is_refused(tmp_path, suffix, share, capfd):
     encoded = cv2.imencode(suffix, PICTURE)[1]
     (tmp_path / f"cut{suffix}").write_bytes(encoded[: int(share * len(encoded))])
     with pytest.raises(TrackerError, match=r"cut.* is damaged"):
         read_image(tmp_path / f"cut{suffix}")
+    assert "libpng" not in capfd.readouterr().err
 
 
 def test_an_image_past_the_limit_is_refused(tmp_path, monkeypatch):

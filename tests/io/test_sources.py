@@ -41,7 +41,7 @@ def read_all(name, settings=None, **options):
     return frames, None
 
 
-@pytest.mark.parametrize("name", ["10:30 é.mp4", "clip.avi", "clip.mkv", "clip.MOV"])
+@pytest.mark.parametrize("name", ["10:30 é.mp4", "latin \udce9.avi", "clip.mkv", "clip.MOV"])
 def test_a_file_gives_every_frame_in_order_to_a_slow_reader(tmp_path, name, monkeypatch):
     write_video(tmp_path / name, FRAMES, fps=20)
     monkeypatch.chdir(tmp_path)

@@ -27,12 +27,14 @@ def read_image(path: Path | str, *, rotate: bool = True) -> Array:
         if path.stat().st_size > MAX_BYTES:
             raise TrackerError(too_large)
         # From bytes, because imread fails on non-ASCII paths in Windows.
-        encoded = np.frombuffer(path.read_bytes(), np.uint8)
+        encoded = path.read_bytes()
     except OSError as error:
         raise TrackerError(f"cannot read {path}: {error.strerror}") from error
     flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | (0 if rotate else cv2.IMREAD_IGNORE_ORIENTATION)
+    # libpng would print a line of its own for a file that is cut short.
+    whole = encoded.rfind(b"IEND") > 0 if encoded.startswith(b"\x89PNG") else bool(encoded)
     try:
-        image = cv2.imdecode(encoded, flags) if encoded.size else None
+        image = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags) if whole else None
     except cv2.error as error:
         if "CV_IO_MAX_IMAGE" in str(error):
             raise TrackerError(too_large) from error

@@ -14,7 +14,7 @@ from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.io.settings import VIDEO_CODECS
 from tracker.io.sources.container import is_cut_short
-from tracker.io.sources.files import stated_count
+from tracker.io.sources.files import ffmpeg_name, stated_count
 
 if TYPE_CHECKING:
     from tracker.model.scheme import Scheme
@@ -71,7 +71,7 @@ class OverlayWriter:
             self._size = canvas.shape[1::-1]
             codec = cv2.VideoWriter.fourcc(*VIDEO_CODECS[self._path.suffix[1:].lower()])
             self._video = cv2.VideoWriter(
-                str(self._path.absolute()), cv2.CAP_FFMPEG, codec, self._fps, self._size
+                ffmpeg_name(self._path), cv2.CAP_FFMPEG, codec, self._fps, self._size
             )
         if not self._video.isOpened():
             raise TrackerError(f"cannot encode {self._path} at this frame size and rate: try .avi")
@@ -87,7 +87,7 @@ class OverlayWriter:
         self._video.release()
         self._encoding.result()
         # OpenCV does not report a failure to write the last frames and the index.
-        capture = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG)
+        capture = cv2.VideoCapture(ffmpeg_name(self._path), cv2.CAP_FFMPEG)
         whole = stated_count(capture) and not is_cut_short(self._path)
         capture.release()
         if not whole:

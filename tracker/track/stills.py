@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.fit.view import MAX_SIDE
 from tracker.io.images import list_images, read_image
 from tracker.io.naming import output_stems, relative_names
 from tracker.io.output import atomic, check_writable
@@ -24,6 +25,7 @@ from tracker.io.recordings import WRITERS
 from tracker.io.settings import DATA_FORMATS, PICTURE_FORMATS
 from tracker.io.sinks import check_outputs
 from tracker.io.sources.files import VIDEO_SUFFIXES
+from tracker.track.tracker import Tracker
 
 if TYPE_CHECKING:
     from tracker.model.scheme import Scheme
@@ -54,13 +56,19 @@ def find_stills(inputs: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
+def read_still(path: Path) -> Array:
+    if max((image := read_image(path)).shape) > MAX_SIDE:
+        raise TrackerError(f"{path} is over the limit of {MAX_SIDE} pixels a side: shrink or crop it")
+    return image
+
+
 def read_ahead(paths: Sequence[Path]) -> Iterator[tuple[int, Array]]:
     """Each readable image and its place in `paths`, decoded while the one before is fitted."""
     with ThreadPoolExecutor(READ_AHEAD) as pool:
-        pending = deque(pool.submit(read_image, path) for path in paths[:READ_AHEAD])
+        pending = deque(pool.submit(read_still, path) for path in paths[:READ_AHEAD])
         for number in range(len(paths)):
             pending.extend(
-                pool.submit(read_image, path) for path in paths[number + READ_AHEAD : number + READ_AHEAD + 1]
+                pool.submit(read_still, path) for path in paths[number + READ_AHEAD : number + READ_AHEAD + 1]
             )
             try:
                 yield number, pending.popleft().result()
@@ -89,8 +97,6 @@ def fit_stills(
     images = read_ahead(paths)
     if not (first := next(images, None)):  # before any output is touched
         raise TrackerError(f"none of the {len(paths)} images could be read")
-    from tracker.track.tracker import Tracker
-
     tracker, counts = Tracker(**keywords), []
 
     def stills() -> Iterator[Still]:

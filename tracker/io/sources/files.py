@@ -2,9 +2,11 @@
 
 import logging
 import math
+import os
 import time
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 import cv2
 
@@ -23,6 +25,11 @@ STALLED_SECONDS = 4  # a server that has timed out would do so again at every re
 TEXT_CODEC = int.from_bytes(b"ansi", "little")  # FFmpeg would play a .txt file as a terminal
 
 log = logging.getLogger(__name__)
+
+
+def ffmpeg_name(path: Path) -> Any:
+    """Absolute, or `10:30.mp4` names a protocol; and bytes, or a name that is not UTF-8 crashes OpenCV."""
+    return os.fsencode(path.absolute())
 
 
 def stated_fps(capture: cv2.VideoCapture) -> float:
@@ -53,8 +60,7 @@ def open_video(path: Path) -> Source:
     if path.suffix.lower() in IMAGE_SUFFIXES:
         return _open_images(str(path), [path], DEFAULT_FPS)
     cut_short = path.is_file() and is_cut_short(path)
-    # Absolute, or FFmpeg takes the start of `10:30.mp4` for a protocol.
-    capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
+    capture = cv2.VideoCapture(ffmpeg_name(path), cv2.CAP_FFMPEG)
     capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
     found, first = capture.read()
     if not found or capture.get(cv2.CAP_PROP_FOURCC) == TEXT_CODEC:
