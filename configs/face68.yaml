@@ -26,12 +26,13 @@ anchors: [0, 2, 4, 6, 8, 10, 12, 14, 16, 17, 19, 21, 22, 24, 26, 30, 31, 35, 36,
 appearance: {size: 168, margin: 0.45, headroom: 1.2, texture_modes: 30}
 
 stages:
-  - {size: 48}
+  - {size: 48, hidden: 256}
+  - {size: 48, hidden: 256}
   - {size: 48}
   - {size: 64}
   - {size: 96}
   - {kind: asm, size: 144}
-track_from: 1
+track_from: 2
 samples: 240000
 augmentation: 1
 

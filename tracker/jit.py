@@ -1,19 +1,43 @@
 """How the project compiles: lazily, cached on disk, and without the GIL."""
 
+import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
-from numba.core import types
+from numba.core import event, types
 from numba.experimental import structref
 
 # NaN and infinity keep their meaning; only the order of sums may change.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}, "nogil": True}
 
 
+class _Notice(event.Listener):
+    """Says once that the wait is a compilation. Loading from the cache raises no such event."""
+
+    said = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("tracker."):
+            self.said = True
+            logging.getLogger(__name__).info(
+                "Compiling for this processor. It happens once, and takes a few seconds."
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls."""
-    return numba.njit(function, cache=True, no_cfunc_wrapper=True, **_OPTIONS)
+    compiled = numba.njit(function, no_cfunc_wrapper=True, **_OPTIONS)
+    with suppress(RuntimeError):  # neither the package nor the user's cache folder can be written to
+        compiled.enable_caching()
+    return compiled
 
 
 def part(function: Callable[..., Any]) -> Any:

@@ -11,6 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.evaluate.synthetic import FPS, SyntheticClip
 from tracker.fit.aam import CellSampler
@@ -55,12 +56,11 @@ def _instrument(tracker: Tracker) -> Stopwatch:
     watch.attach(fitter, "propose", "detection")
     if fitter.classic:
         watch.attach(tracker.warper, "analyse", "warp")
-        fitter.classic.asm = [_Timed(step, watch.wrap("asm", step)) for step in fitter.classic.asm]
-        watch.attach(fitter, "classic", "aam" if tracker.model.search != "asm" else "asm")
+        watch.attach(fitter, "classic", tracker.model.search)
     return watch
 
 
-def time_steps(tracker: Tracker, frames: Sequence[Frame]) -> tuple[np.ndarray[Any, Any], int]:
+def time_steps(tracker: Tracker, frames: Sequence[Frame]) -> tuple[Array, int]:
     """The milliseconds that each frame took, and the count of frames with a face."""
     tracker.reset()
     times, found = [], 0
@@ -76,7 +76,7 @@ def _measure(tracker: Tracker, frames: Sequence[Frame]) -> dict[str, Any]:
     times, found = time_steps(tracker, frames)
     watch = _instrument(tracker)
     total = time_steps(tracker, frames)[0].mean()
-    stages = {stage: 1000 * watch.seconds[stage] / len(frames) for stage in STAGES}
+    stages = {stage: 1000 * watch.seconds[stage] / len(frames) for stage in (*STAGES, *watch.seconds)}
     return {
         "renderer": tracker.warper.renderer,
         "fps": 1000 / times.mean(),

@@ -35,7 +35,7 @@ class Proposal(NamedTuple):
 
 
 class Tile(NamedTuple):
-    """Part of a level whose pixels are `step` image pixels wide, resampled from the image halved `octave` times."""
+    """Part of a level with pixels `step` wide, resampled from the image halved `octave` times."""
 
     octave: int
     step: float

@@ -44,7 +44,7 @@ class View(NamedTuple):
     sizes: Array
     """(LEVELS, 2): their widths and heights."""
     placement: Array
-    """The image's column and row at the view's corner, and the image pixels in a side of one of the view's."""
+    """The image's column and row at the view's corner, and the factor by which it is shrunk."""
     row: Array
 
 

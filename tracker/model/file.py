@@ -1,4 +1,4 @@
-"""The model file: a zip of .npy arrays and a JSON header that arranges them. docs/model-file.md defines it."""
+"""The model file: a zip of .npy arrays and a JSON header that arranges them."""
 
 import dataclasses
 import json

@@ -69,6 +69,11 @@ class Network:
     def outputs(self) -> int:
         return len(self.output.biases)
 
+    @property
+    def trained(self) -> bool:
+        """A blank network, from which training starts, predicts nothing."""
+        return bool(self.output.weights.any())
+
     def check_reads(self, features: int) -> None:
         if self.windows.max(initial=0) >= features:
             raise TrackerError("a network reads features that its stage does not have")

@@ -52,7 +52,7 @@ def _prominence(fit: Fit) -> float:
 
 
 class Tracker:
-    """Tracks faces through video with `step`, and finds them in stills with `find`. Not for two threads at once.
+    """Tracks faces through video with `step`, and finds them in stills with `find`. One to a thread.
 
     `model` is a path or a loaded model, by default the bundled one. `smoothing` is 0 for the raw fit, and
     larger for a steadier one. `fov` in degrees, or a 3x3 `camera_matrix`, describes the lens.

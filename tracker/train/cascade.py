@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from tracker.arrays import Array
 from tracker.fit.state import State
-from tracker.fit.step import make_sampler, make_step
+from tracker.fit.step import LearntStep, make_sampler, make_step
 from tracker.model.shape import as_complex, as_points
 from tracker.model.stage import CellStage, StripStage, Update
 from tracker.train.config import Config, StageConfig
@@ -78,9 +78,19 @@ class Lessons(NamedTuple):
 
 
 def collect(
-    course: Course, earlier: Sequence[Stage], stage: Stage, track_from: int, count: int, rng: Generator
+    course: Course,
+    earlier: Sequence[Stage],
+    stage: Stage,
+    track_from: int,
+    count: int,
+    rng: Generator,
+    *,
+    imitate: bool = False,
 ) -> Lessons:
-    """Each picture in turn gives two fits: one that the earlier stages leave, and one with a borrowed error."""
+    """Each picture gives two fits: one that the earlier stages leave, and one with a borrowed error.
+
+    With `imitate`, the truth is wherever `stage` itself takes each fit.
+    """
     codes = np.empty((count, len(Rehearsal(course, [], stage).sampler.features)), np.uint8)
     fits = np.empty((count, len(course.mean)), np.complex64)
     numbers = (np.arange(count) // 2 + rng.integers(len(course.pictures))) % len(course.pictures)
@@ -90,7 +100,8 @@ def collect(
         rehearsal, part = Rehearsal(course, earlier, stage), truths[rows]
         tracking = (rng.random(len(rows)) < 0.5) & (len(earlier) >= track_from)
         starts = np.where(tracking[:, None], course.tracked(part, rng), course.detected(part, rng))
-        turns, errors = course.pose(part)[0], []
+        teacher = LearntStep(rehearsal.sampler, stage.update, rehearsal.state)
+        turns, errors = course.pose(part)[0], list[Array]()
         for i, row in enumerate(rows):
             if row % 2 and earlier:
                 # Earlier stages have seen these examples, and do better on them than they will on others.
@@ -101,6 +112,9 @@ def collect(
                 errors.append((rehearsal.points - part[i]) / turns[i])
             rehearsal.read(codes[row])
             fits[row] = rehearsal.points
+            if imitate:
+                teacher()
+                truths[row] = rehearsal.points
 
     in_chunks(work, count, f"Stage {len(earlier)}: sampling", rng)
     return Lessons(codes, fits, truths)
@@ -131,7 +145,7 @@ def learn_cascade(config: Config, course: Course, rng: Generator) -> list[Stage]
     for settings in config.stages:
         stage = blank_stage(settings, course, np.array(config.anchors, np.int32), rng)
         lessons = collect(course, stages, stage, config.track_from, config.samples, rng)
-        update = learn_update(stage.update, course, lessons, Recipe(_EPOCHS * config.samples), rng)
+        update = learn_update(stage.update, course, lessons, Recipe(_EPOCHS), rng)
         stages.append(replace(stage, update=update))
         del lessons  # or two stages' worth would be held at once
     return stages

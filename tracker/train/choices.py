@@ -68,10 +68,8 @@ def completed(config: Config, shapes: Array, scheme: Scheme) -> Config:
     config = config.model_copy(
         update={key: value for key, value in chosen.items() if getattr(config, key) is None}
     )
-    if config.track_from >= len(config.stages or ()):
-        raise TrackerError(
-            f"track_from cannot be {config.track_from}: the stages count from 0 to {len(config.stages or ()) - 1}"
-        )
+    if config.track_from >= (count := len(config.stages or ())):
+        raise TrackerError(f"track_from cannot be {config.track_from}: the stages are 0 to {count - 1}")
     return config
 
 

@@ -78,7 +78,7 @@ def _on_backgrounds(
                         codes.append(np.empty(len(rehearsal.sampler.features), np.uint8))
                         fits.append(rehearsal.points.copy())
                         rehearsal.read(codes[-1])
-                    if not plausible or (frame and not criterion.update.network.output.weights.any()):
+                    if not plausible or (frame and not criterion.update.network.trained):
                         break
                     rehearsal.run(scene, rehearsal.points, 1)
         return np.array(codes), np.array(fits)
@@ -95,6 +95,7 @@ def learn_criterion(
     stages: Sequence[Stage],
     detector: Detector,
     count: int,
+    recipe: Recipe,
     rng: Generator,
 ) -> CellStage:
     """Improve `criterion` on `count` fits to objects, and round after round of its own mistakes."""
@@ -108,8 +109,6 @@ def learn_criterion(
         def gradient(scores: Array, rows: Array, goodness: Array = goodness) -> Array:
             return expit(scores) - goodness[rows, None]
 
-        network = refine(
-            update.network, samples, gradient, np.float32([3]), Recipe(3 * len(codes), dropout=0.2), rng
-        )
+        network = refine(update.network, samples, gradient, np.float32([3]), recipe, rng)
         criterion = replace(criterion, update=replace(update, network=network))
     return criterion

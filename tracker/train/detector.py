@@ -20,6 +20,7 @@ from tracker.train.parallel import in_chunks
 
 _RECALL = 0.985
 """The share of the training windows, displaced and harmed as they are, that the templates pass."""
+_PULL = 10
 _PATCH = 48
 _SCENE = 320
 _POSE_UNITS = np.float32([0.1, 0.25, 0.15, 0.15])
@@ -84,7 +85,9 @@ def _negatives(detector: Detector, course: Course, scenes: int, each: int, rng: 
     return np.concatenate(in_chunks(work, scenes, "Detector: backgrounds", rng, chunk=50))
 
 
-def _learn_templates(start: Array, positives: Array, negatives: Array, rng: Generator) -> tuple[Array, Array]:
+def _learn_templates(
+    start: Array, positives: Array, negatives: Array, anchored: bool, rng: Generator
+) -> tuple[Array, Array]:
     """Logistic regression on the best of the templates, which leaves each to take its own views."""
     groups = [rng.permutation(codes)[:40000] for codes in (positives, negatives)]
     features, signs = (
@@ -93,16 +96,17 @@ def _learn_templates(start: Array, positives: Array, negatives: Array, rng: Gene
     )
     centre = features.mean(0)
     features = np.c_[features - centre, np.ones(len(features), np.float32)]
+    first = np.c_[start, np.zeros(TEMPLATES)].ravel()
+    home, pull = first * anchored, np.where(first, _PULL if anchored else 1, 0.01)
 
     def loss(flat: Array) -> tuple[float, Array]:
         weights = flat.reshape(TEMPLATES, -1).astype(np.float32)
         scores = features @ weights.T
         best = logsumexp(scores, axis=1)
         slopes = (-signs * expit(-signs * best))[:, None] * np.exp(scores - best[:, None])
-        value = np.logaddexp(0, -signs * best).sum(dtype=np.float64) + 0.5 * flat @ flat
-        return value, (slopes.T @ features).ravel() + flat
+        value = np.logaddexp(0, -signs * best).sum(dtype=np.float64) + 0.5 * pull @ (flat - home) ** 2
+        return value, (slopes.T @ features).ravel() + pull * (flat - home)
 
-    first = np.c_[start, np.zeros(TEMPLATES)].ravel()
     templates = minimize(loss, first, jac=True, method="L-BFGS-B", options={"maxiter": 60}).x.reshape(
         TEMPLATES, -1
     )
@@ -112,7 +116,7 @@ def _learn_templates(start: Array, positives: Array, negatives: Array, rng: Gene
 
 
 def _learn_ranker(
-    ranker: Network, positives: Array, poses: Array, negatives: Array, rng: Generator
+    ranker: Network, positives: Array, poses: Array, negatives: Array, recipe: Recipe, rng: Generator
 ) -> Network:
     codes, count = np.concatenate([positives, negatives]), len(positives)
 
@@ -124,7 +128,7 @@ def _learn_ranker(
         ]
 
     samples, units = Samples(codes, np.empty((len(codes), 0), np.float32)), np.float32([3, *_POSE_UNITS])
-    return refine(ranker, samples, gradient, units, Recipe(4 * len(codes)), rng)
+    return refine(ranker, samples, gradient, units, recipe, rng)
 
 
 def blank_detector(course: Course, rng: Generator) -> Detector:
@@ -139,15 +143,19 @@ def blank_detector(course: Course, rng: Generator) -> Detector:
     return Detector(templates, np.full(TEMPLATES, 100, np.float32), ranker, start)
 
 
-def learn_detector(detector: Detector, course: Course, count: int, rng: Generator) -> Detector:
+def learn_detector(
+    detector: Detector, course: Course, count: int, recipe: Recipe, rng: Generator
+) -> Detector:
     """Improve `detector` on `count` windows of objects, and round after round of its own mistakes."""
     positives, poses = _positives(detector, course, count, rng)
     screened = ranked = np.empty((0, WINDOW_FEATURES), np.uint8)
     for _ in range(3):
         screened = np.concatenate([screened, _negatives(detector, course, count // 250 + 40, 30, rng)])
-        templates, biases = _learn_templates(detector.templates, positives, screened, rng)
+        templates, biases = _learn_templates(detector.templates, positives, screened, recipe.anchored, rng)
         detector = replace(detector, templates=templates, biases=biases)
     for each in (40, 12, 6):
         ranked = np.concatenate([ranked, _negatives(detector, course, count // 40, each, rng)])
-        detector = replace(detector, ranker=_learn_ranker(detector.ranker, positives, poses, ranked, rng))
+        detector = replace(
+            detector, ranker=_learn_ranker(detector.ranker, positives, poses, ranked, recipe, rng)
+        )
     return detector

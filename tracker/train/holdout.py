@@ -24,14 +24,14 @@ def split(
     return [e for e in examples if e.image not in held], [e for e in examples if e.image in held]
 
 
-def report(model: Model, held: Sequence[Example]) -> str:
-    """The mean point error from the mean shape in the true pose, beside that start's own."""
-    fitter, before, after = Fitter(model, SoftwareWarper()), [], []
+def report(model: Model, held: Sequence[Example], base: Model | None = None) -> str:
+    """The mean point error from the mean shape in the true pose, beside that start's own and the base's."""
+    fitters = [Fitter(one, SoftwareWarper()) for one in (model, base) if one]
+    errors = []
     for example in held:
-        start = align(model.shape.mean, example.points)
-        before.append(np.linalg.norm(start - example.points, axis=1).mean())
-        after.append(np.linalg.norm(fitter.fit(example.read(), start)[0] - example.points, axis=1).mean())
-    return (
-        f"Mean point error on {len(held)} held-out examples: {np.mean(after):.2f} px "
-        f"(the mean shape at its best: {np.mean(before):.2f} px)"
-    )
+        image, start = example.read(), align(model.shape.mean, example.points)
+        shapes = np.array([start, *(fitter.fit(image, start)[0] for fitter in fitters)])
+        errors.append(np.linalg.norm(shapes - example.points, axis=-1).mean(-1))
+    mean, fitted, *before = np.mean(errors, axis=0)
+    others = f"the mean shape at its best: {mean:.2f} px" + "".join(f"; the base: {e:.2f} px" for e in before)
+    return f"Mean point error on {len(held)} held-out examples: {fitted:.2f} px ({others})"

@@ -10,8 +10,7 @@ from tracker.warp.frame import ReferenceFrame, delaunay
 
 _MARGIN = 0.42
 """How far the frame reaches past the mean shape, in radii, so that an outline is seen from both sides."""
-WINDOW = 3
-APART = 1.4
+_WINDOW = 4
 _MAX_WINDOWS = 96
 
 
@@ -53,8 +52,8 @@ def landmark_windows(mean: Array, size: int) -> Array:
     """Windows of cells around the landmarks, thinned out where they crowd."""
     columns = size // CELL
     cells = (_in_frame(mean, mean, size) - (CELL - 0.5)) / CELL
-    corners = np.clip(np.rint(cells - (WINDOW - 1) / 2), 0, columns - 1 - WINDOW).astype(int)
-    return cell_windows(corners[spread(corners, APART, _MAX_WINDOWS)], WINDOW, columns, columns - 1)
+    corners = np.clip(np.rint(cells - (_WINDOW - 1) / 2), 0, columns - 1 - _WINDOW).astype(int)
+    return cell_windows(corners[spread(corners, 1.4, _MAX_WINDOWS)], _WINDOW, columns, columns - 1)
 
 
 def strip_windows(mean: Array) -> Array:

@@ -33,11 +33,13 @@ class Samples(NamedTuple):
 
 
 class Recipe(NamedTuple):
-    passes: int
-    """Samples to learn from in all, counting repeats."""
+    """`decay` pulls the weights toward zero or, if `anchored`, toward where they began."""
+
+    epochs: float
     rate: float = 6e-3
     decay: float = 0.05
-    dropout: float = 0.1
+    dropout: float = 0.05
+    anchored: bool = False
 
 
 class _Weights(NamedTuple):
@@ -74,12 +76,15 @@ def _gather(codes: Array, rows: Array, taps: Array, centre: Array, out: Array) -
 
 
 @kernel
-def _adam(values: Array, gradients: Array, mean: Array, square: Array, rate: float, shrink: float) -> None:
+def _adam(values: Array, gradients: Array, moments: Array, home: Array, rate: float, pull: float) -> None:
+    mean, square = moments[0], moments[1]
     for i in range(len(values)):
         gradient = gradients[0, i] + gradients[1, i]
         mean[i] += np.float32(0.1) * (gradient - mean[i])
         square[i] += np.float32(0.01) * (gradient * gradient + np.float32(1e-12) - square[i])
-        values[i] = values[i] * np.float32(shrink) - np.float32(rate) * mean[i] / np.sqrt(square[i])
+        values[i] -= np.float32(pull) * (values[i] - home[i]) + np.float32(rate) * mean[i] / np.sqrt(
+            square[i]
+        )
 
 
 def _split(flat: Array, like: list[Array]) -> _Weights:
@@ -135,7 +140,7 @@ def refine(
     centre = (samples.codes[:: count // 2000 + 1].mean(0) / CODE).astype(np.float32)[network.windows]
     # Centred inputs and outputs of unit size descend well. Both changes fold back into the weights.
     local, hidden, output = network.local, network.hidden, network.output
-    recentred = local.biases + output.matrix.any() * np.einsum("gf,gfu->gu", centre, local.matrix)
+    recentred = local.biases + network.trained * np.einsum("gf,gfu->gu", centre, local.matrix)
     parts = [
         local.matrix,
         recentred,
@@ -145,7 +150,8 @@ def refine(
         output.biases / units,
     ]
     values = np.concatenate([part.ravel() for part in parts], dtype=np.float32)
-    gradients, mean, square = np.zeros((_SHARDS, len(values)), np.float32), values * 0, values * 0
+    gradients, moments = np.zeros((2, _SHARDS, len(values)), np.float32)
+    home = values * recipe.anchored
     w, slopes = _split(values, parts), [_split(shard, parts) for shard in gradients]
     seen = np.empty((_SHARDS, _SHARD, len(taps)), np.float32)
     masks = (rng.random((16 * _SHARD, local.biases.size)) >= recipe.dropout) / np.float32(1 - recipe.dropout)
@@ -164,16 +170,18 @@ def refine(
             slopes[shard],
         )
 
-    steps = max(recipe.passes // (_SHARD * _SHARDS), 1)
+    steps = max(int(recipe.epochs * count) // (_SHARD * _SHARDS), 1)
     order = np.concatenate([rng.permutation(count) for _ in range(steps * _SHARD * _SHARDS // count + 1)])
     for step, batch in enumerate(order[: steps * _SHARD * _SHARDS].reshape(steps, _SHARDS, _SHARD)):
         in_parallel(
             learn, [(shard, rows, int(rng.integers(15 * _SHARD))) for shard, rows in enumerate(batch)]
         )
         rate = (
-            recipe.rate * min((step + 1) / 60, 1, 1.4 * (1 - step / steps)) * np.sqrt(1 - 0.99 ** (step + 1))
+            recipe.rate
+            * min((step + 1) / min(60, steps / 5), 1, 1.4 * (1 - step / steps))
+            * np.sqrt(1 - 0.99 ** (step + 1))
         )
-        _adam(values, gradients, mean, square, rate, 1 - rate * recipe.decay)
+        _adam(values, gradients, moments, home, rate, rate * recipe.decay)
 
     return Network(
         network.windows,

@@ -1,4 +1,4 @@
-"""Examples as the trainer holds them: grey, cropped and shrunk, so that memory grows with their count alone."""
+"""Examples as the trainer holds them: grey, cropped and shrunk, whatever the photo's size."""
 
 from typing import NamedTuple
 

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.model.file import load_model
 from tracker.model.model import Model
 from tracker.model.scheme import Contour
 from tracker.train.appearance import learn_appearance
@@ -29,8 +30,10 @@ from tracker.train.detector import blank_detector, learn_detector
 from tracker.train.examples import Example, load_examples
 from tracker.train.holdout import report, split
 from tracker.train.material import load_extras, make_course
+from tracker.train.network import Recipe
 from tracker.train.shape import learn_shape_model
 from tracker.train.solid import learn_solid
+from tracker.train.tuning import fine_tune
 
 log = logging.getLogger(__name__)
 
@@ -55,13 +58,21 @@ def _timed(name: str) -> Iterator[None]:
     log.info("%s: %.0f s", name, time.perf_counter() - start)
 
 
+def _base(config: Config) -> Model:
+    return load_model(None if str(config.base).lower() == "default" else config.base)
+
+
 def _with_detection(model: Model, config: Config, course: Course, rng: Generator) -> Model:
     assert config.samples is not None
     with _timed("Detector"):
-        detector = learn_detector(blank_detector(course, rng), course, config.samples // 3, rng)
+        detector = learn_detector(
+            blank_detector(course, rng), course, config.samples // 3, Recipe(4, dropout=0.15), rng
+        )
     with _timed("Fit criterion"):
         blank = blank_stage(_CRITERION, course, np.array(config.anchors, np.int32), rng, scorer=True)
-        criterion = learn_criterion(blank, course, model.cascade, detector, config.samples // 3, rng)
+        criterion = learn_criterion(
+            blank, course, model.cascade, detector, config.samples // 3, Recipe(4, dropout=0.15), rng
+        )
     return replace(model, detector=detector, criterion=criterion)
 
 
@@ -71,6 +82,9 @@ def train_model(
     """Learn from all of `examples`. Without `detection`, the model fits only from given starts."""
     check_count(len(examples))
     rng, shapes = np.random.default_rng(config.seed), np.array([example.points for example in examples])
+    if config.base is not None:
+        with _timed("Fine-tuning"), threadpool_limits(1):
+            return fine_tune(_base(config), config, examples, rng)
     scheme = choose_scheme(config, shapes, contours)
     config = completed(config, shapes, scheme)
     log.info(summary(config, scheme))
@@ -121,5 +135,5 @@ def train(
     log.info("Examples: %d to learn from, and %d held out", len(kept), len(held))
     model = train_model(config, kept, contours)
     if held:
-        log.info(report(model, held))
+        log.info(report(model, held, _base(config) if config.base else None))
     return model

@@ -1,0 +1,173 @@
+"""Each compiled kernel against NumPy, SciPy or OpenCV."""
+
+import cv2
+import numpy as np
+import pytest
+from scipy.ndimage import correlate, map_coordinates, uniform_filter
+
+from tracker.fit.aam import CellSampler
+from tracker.fit.asm import StripSampler
+from tracker.fit.detect import PARTS, Proposer, plan
+from tracker.fit.state import State
+from tracker.fit.step import LearntStep
+from tracker.model.detector import WINDOW, WINDOW_PIXELS
+from tracker.model.file import load_model
+from tracker.model.shape import align, as_complex, as_points, similarity, unpose
+from tracker.train.layout import make_mesh
+from tracker.warp.software import SoftwareWarper
+
+
+@pytest.fixture(scope="module")
+def model():
+    return load_model()
+
+
+def looking(model, image, radius, centre, roll=0.2):
+    state = State(model.shape.mean)
+    state.points[:] = as_points(as_complex(model.shape.mean) * radius * np.exp(1j * roll) + centre)
+    state.look(image)
+    return state
+
+
+def level(state, number):
+    region = state.shared.region
+    width, height = region.sizes[number]
+    return region.levels[number][: width * height].reshape(height, width) / 256
+
+
+def reference_cells(texture, share):
+    gy, gx = 2 * np.array(np.gradient(texture.astype(float)))
+    angle, planes = np.arctan2(gy, gx), []
+    for k in range(8):
+        # Each gradient as a sum of the two neighbouring axis and diagonal vectors, of which this is one.
+        off = np.abs(np.angle(np.exp(1j * (angle - k * np.pi / 4))))
+        planes.append(np.hypot(gx, gy) * np.sin(np.maximum(np.pi / 4 - off, 0)) * np.sqrt(2) ** (1 - k % 2))
+    tent = np.array([1, 3, 5, 7, 7, 5, 3, 1]) / 8
+    sums = np.array([correlate(plane, np.outer(tent, tent))[4::4, 4::4] for plane in planes])
+    energy = sums.sum(0)
+    return np.sqrt(sums / (uniform_filter(energy, 3) + share * energy.mean() + 8 * 256))
+
+
+def reference_network(network, features, extras):
+    local = np.einsum("gf,gfu->gu", features[network.windows], network.local.matrix) + network.local.biases
+    middle = np.r_[np.maximum(local, 0).ravel(), extras] @ network.hidden.matrix + network.hidden.biases
+    middle[network.linear :] = np.maximum(middle[network.linear :], 0)
+    return middle @ network.output.matrix + network.output.biases
+
+
+@pytest.mark.parametrize(("radius", "step"), [(25, 1), (70, 2), (100, 3), (160, 5)])
+def test_the_view_is_the_image_in_grey_and_shrunk(model, astronaut, radius, step):
+    image = cv2.GaussianBlur(astronaut, (0, 0), 2 * step)
+    state = looking(model, image, radius, 300 + 200j)
+    left, top, factor = state.shared.region.placement
+    assert factor == step
+    for number in range(3):
+        (height, width), block = level(state, number).shape, step << number
+        grey = cv2.cvtColor(
+            image[top : top + height * block, left : left + width * block], cv2.COLOR_BGR2GRAY
+        )
+        expected = cv2.resize(grey.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
+        np.testing.assert_allclose(level(state, number), expected, atol=1.5)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_view_stays_inside_any_image_wherever_the_points_are(model, seed):
+    rng = np.random.default_rng(seed)
+    height, width = rng.integers(16, 300, 2)
+    radius = rng.choice([0, np.nan, np.inf, 1e30, *np.exp(rng.uniform(0, 7, 6))])
+    with np.errstate(all="ignore"):
+        state = looking(
+            model, np.full((height, width, 3), 90, np.uint8), radius, complex(*rng.normal(0, 400, 2))
+        )
+    left, top, step = state.shared.region.placement
+    assert 0 <= left <= width - step * level(state, 0).shape[1]
+    assert 0 <= top <= height - step * level(state, 0).shape[0]
+    np.testing.assert_allclose(level(state, 2), 90, atol=0.01)
+
+
+def test_the_shape_free_texture_is_the_image_under_the_pose(model, astronaut):
+    grey = cv2.cvtColor(astronaut, cv2.COLOR_BGR2GRAY)
+    state, mesh = (
+        looking(model, grey, 30, 220 + 130j),
+        make_mesh(model.shape.mean, np.arange(27, dtype=np.int32), 96),
+    )
+    sampler = CellSampler(mesh, state, SoftwareWarper())
+    sampler.read()
+
+    turn, shift = similarity(mesh.frame.vertices[:27], state.points[:27])
+    places = turn * (np.arange(96) + 1j * np.arange(96)[:, None]) + shift
+    expected = map_coordinates(grey * 1.0, [places.imag, places.real], order=1)
+    np.testing.assert_allclose(sampler.texture[14:-14, 14:-14] / 256, expected[14:-14, 14:-14], atol=0.1)
+
+
+def test_cells_match_a_reference_built_on_angles(model, astronaut):
+    sampler = CellSampler(model.cascade[0].mesh, looking(model, astronaut, 45, 220 + 130j), SoftwareWarper())
+    sampler.read()
+    expected = reference_cells(sampler.texture, 0.3)
+    cells = sampler.features.reshape(8, expected.shape[1], -1)[:, :, :-1]
+    np.testing.assert_allclose(cells[:, 2:-2, 2:-2], expected[:, 2:-2, 2:-2], atol=0.015)
+
+
+def test_strips_ignore_gain_and_offset_and_swap_signs_in_a_negative(model, astronaut):
+    def strips(image):
+        sampler = StripSampler(0.025, model.scheme.neighbours, looking(model, image, 45, 220 + 130j))
+        sampler.read()
+        return sampler.features.reshape(32, 2, -1)[:, :, :68]
+
+    even = astronaut & 254
+    assert strips(even).std() > 0.1
+    assert np.abs(strips(even // 2 + 60) - strips(even)).mean() < 0.01
+    np.testing.assert_allclose(strips(255 - even)[:, ::-1] ** 2, strips(even) ** 2, atol=0.01)
+
+
+def test_an_update_adds_the_networks_prediction_to_the_parameters(model, astronaut):
+    stage, state, mean = model.cascade[0], looking(model, astronaut, 45, 220 + 130j), model.shape.mean
+    state.points += np.random.default_rng(0).normal(0, 1, (68, 2))
+    before, update = state.points.copy(), stage.update
+    step = LearntStep(CellSampler(stage.mesh, state, SoftwareWarper()), update, state)
+    moved = step()
+
+    parameters = update.basis @ (unpose(before, mean) - mean).ravel()
+    parameters += reference_network(update.network, step.sampler.features, parameters * update.gains)
+    turn, shift = similarity(mean, before)
+    expected = as_points(turn * as_complex(mean + (parameters @ update.basis).reshape(-1, 2)) + shift)
+    np.testing.assert_allclose(state.points, expected, atol=0.01)
+    assert moved == pytest.approx(np.sqrt(((expected - before) ** 2).sum(1).mean()) / abs(turn[0]), rel=1e-2)
+
+
+def test_forgetting_the_shape_keeps_the_pose(model, astronaut):
+    state = looking(model, astronaut, 45, 220 + 130j)
+    state.points += np.random.default_rng(0).normal(0, 4, (68, 2))
+    expected = align(model.shape.mean, state.points)
+    state.forget_shape()
+    np.testing.assert_allclose(state.points, expected, atol=0.01)
+
+
+def test_the_scan_scores_windows_as_the_templates_and_ranker_do(model, astronaut):
+    proposer, detector = Proposer(model.detector), model.detector
+    tile, hits = next(proposer.scan(astronaut, -np.inf))
+    shape = 8, tile.height // 4 - 1, tile.width // 4
+    cells = proposer.scanner.cells.values[: np.prod(shape)].reshape(shape)
+    assert len(hits) > 3
+    for x, y, *outputs in hits:
+        window = cells[:, int(y) // 4 :, int(x) // 4 :][:, :WINDOW, :WINDOW].ravel()
+        assert (detector.templates @ window + detector.biases).max() > -1e-3
+        np.testing.assert_allclose(outputs, reference_network(detector.ranker, window, []), atol=2e-3)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_the_tiles_hold_every_window_of_every_level(seed):
+    width, height = map(int, np.random.default_rng(seed).integers(40, 2000, 2))
+    parts = plan(width, height)
+    assert len(parts) == PARTS
+    for step in {tile.step for part in parts for tile in part}:
+        covered = np.zeros(
+            (max(int(height / step) - WINDOW_PIXELS, 0), max(int(width / step) - WINDOW_PIXELS, 0)), bool
+        )
+        for tile in (tile for part in parts for tile in part if tile.step == step):
+            bottom, right = (
+                tile.top + tile.height - WINDOW_PIXELS + 4,
+                tile.left + tile.width - WINDOW_PIXELS + 4,
+            )
+            covered[max(tile.top, 0) : bottom, max(tile.left, 0) : right] = True
+        assert covered.all()

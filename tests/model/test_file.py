@@ -1,0 +1,99 @@
+import json
+
+import numpy as np
+import pytest
+
+from tracker import TrackerError, load_model, save_model
+from tracker.model.file import bundled_model
+
+
+def rewritten(path, change):
+    with np.load(bundled_model()) as stored:
+        arrays = dict(stored)
+    header = json.loads(arrays["header"].tobytes())
+    change(header, arrays)
+    with path.open("wb") as file:
+        np.savez(file, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    return path
+
+
+def test_a_model_is_saved_as_it_was_loaded(tmp_path):
+    save_model(load_model(), tmp_path / "copy.model")
+    with np.load(tmp_path / "copy.model") as copy, np.load(bundled_model()) as original:
+        assert copy.files == original.files
+        assert all(np.array_equal(copy[name], original[name]) for name in copy.files)
+
+
+def test_the_bundled_model_is_small_and_names_no_folder():
+    assert bundled_model().stat().st_size <= 8e6
+    assert "/" not in load_model().config
+
+
+def test_nothing_is_replaced_unless_forced_nor_by_a_write_that_fails(tmp_path, monkeypatch):
+    path, model = tmp_path / "old.model", load_model()
+    path.write_text("old")
+    with pytest.raises(TrackerError, match="already exists"):
+        save_model(model, path)
+
+    def interrupted(file, **arrays):
+        file.write(b"half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(np, "savez", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        save_model(model, path, force=True)
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("old.model", "old")]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_cut_or_scrambled_file_gives_one_line(tmp_path, seed):
+    rng, data = np.random.default_rng(seed), bytearray(bundled_model().read_bytes())
+    at = int(rng.integers(len(data) - 50_000)) * (seed > 0)
+    data[at : at + 2000 if seed % 2 else None] = rng.bytes(2000 * (seed % 2))
+    (tmp_path / "bad.model").write_bytes(data)
+    with pytest.raises(TrackerError, match=r"^[^\n]*bad.model is (a )?damaged[^\n]*$"):
+        load_model(tmp_path / "bad.model")
+
+
+def test_every_array_with_a_row_missing_is_refused_before_a_kernel_reads_it(tmp_path):
+    with np.load(bundled_model()) as stored:
+        names = [name for name in stored.files if name.startswith(("model.stages.0", "model.detector"))]
+    for name in set(names) - {"model.stages.0.mesh.frame.triangles"}:
+        path = rewritten(
+            tmp_path / "bad.model", lambda _, arrays, name=name: arrays.update({name: arrays[name][1:]})
+        )
+        with pytest.raises(TrackerError, match="damaged"):
+            load_model(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("stages.0.mesh.anchors", 68),
+        ("stages.0.mesh.frame.triangles", -1),
+        ("stages.0.update.network.windows", 10**6),
+        ("detector.ranker.windows", 392),
+        ("shape.mean", np.nan),
+    ],
+)
+def test_an_index_out_of_range_is_refused(tmp_path, name, value):
+    with pytest.raises(TrackerError, match="damaged"):
+        load_model(rewritten(tmp_path / "bad.model", lambda _, arrays: arrays[f"model.{name}"].fill(value)))
+
+
+def test_pickled_objects_are_never_loaded(tmp_path):
+    path = rewritten(
+        tmp_path / "bad.model", lambda _, arrays: arrays.update({"model.shape.mean": np.array([{}])})
+    )
+    with pytest.raises(TrackerError, match="damaged"):
+        load_model(path)
+
+
+def test_a_newer_format_asks_for_an_upgrade(tmp_path):
+    with pytest.raises(TrackerError, match="upgrade"):
+        load_model(rewritten(tmp_path / "new.model", lambda header, _: header.update(version=99)))
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(TrackerError, match=r"nowhere\.model: No such file"):
+        load_model(tmp_path / "nowhere.model")
