@@ -8,7 +8,7 @@ from standins import face_of
 
 from tracker.ui import style
 from tracker.ui.canvas import Box
-from tracker.ui.overlay import MODES, draw_axes
+from tracker.ui.overlay import MODES, Overlay
 from tracker.ui.scene import Scene
 from tracker.ui.view import View, whole
 from tracker.warp.context import GL
@@ -109,9 +109,9 @@ def test_any_point_count_displays_in_every_mode(window, cartoon, count):
 
 
 @pytest.mark.parametrize(("angles", "way"), [((30, 0, 0), (-1, 0)), ((0, 30, 0), (0, 1))])
-def test_the_blue_axis_points_where_the_head_does(angles, way):
+def test_the_blue_axis_points_where_the_head_does(cartoon, angles, way):
     lines = {}
     canvas = SimpleNamespace(lines=lambda ends, _, colour: lines.update({colour: ends}), dots=lambda *_: None)
-    draw_axes(canvas, View(np.zeros(2), np.ones(2)), face_of(angles=angles))
+    Overlay(cartoon).draw_axes(canvas, View(np.zeros(2), np.ones(2)), face_of(angles=angles))
     direction = np.diff(lines[style.BLUE], axis=0)[0]
     assert direction / np.linalg.norm(direction) == pytest.approx(way, abs=0.05)

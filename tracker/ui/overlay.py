@@ -29,6 +29,7 @@ class Overlay:
         triangles = model.appearance.frame.triangles
         sides = triangles[triangles.max(1) < self._count][:, [[0, 1], [1, 2], [2, 0]]]
         self._mesh = np.unique(np.sort(sides.reshape(-1, 2)), axis=0)
+        self._tip = model.solid.mean[:, 2].argmin(0, keepdims=True) if model.solid else slice(None)
 
     def draw(self, canvas: Canvas, points: Array, mode: str, colour: Colour) -> None:
         """`points` are on the canvas. Lines thin with the face, so that a small one is not buried."""
@@ -46,18 +47,17 @@ class Overlay:
             canvas.dots(points, 3.6 * weight, style.SHADOW)
             canvas.dots(points, 2.4 * weight, colour)
 
-
-def draw_axes(canvas: Canvas, view: View, face: Shown) -> None:
-    """From the face's foremost point: red to the subject's left, green up, and blue where they face."""
-    if (pose := face.pose) is None or (points := face.points3d) is None:
-        return
-    tip = (points @ pose.rotation[:, 2]).argmin()
-    directions = (pose.rotation * (0.8, -0.8, -1.4))[:2].T  # with no perspective, as the angles read
-    ends = view.to_canvas(face.points[tip] + radius(face.points) * np.vstack([(0, 0), directions]))
-    for axis, colour in enumerate((style.RED, style.GREEN, style.BLUE), 1):
-        canvas.lines(ends[[0, axis]], 4.5, style.SHADOW)
-        canvas.lines(ends[[0, axis]], 2.5, colour)
-        canvas.dots(ends[axis], 3.5, colour)
+    def draw_axes(self, canvas: Canvas, view: View, face: Shown) -> None:
+        """From the model's foremost point: red to the subject's left, green up, and blue where they face."""
+        if (pose := face.pose) is None:
+            return
+        origin = face.points[self._tip if len(face.points) == self._count else slice(None)].mean(0)
+        directions = (pose.rotation * (0.8, -0.8, -1.4))[:2].T  # with no perspective, as the angles read
+        ends = view.to_canvas(origin + radius(face.points) * np.vstack([(0, 0), directions]))
+        for axis, colour in enumerate((style.RED, style.GREEN, style.BLUE), 1):
+            canvas.lines(ends[[0, axis]], 4.5, style.SHADOW)
+            canvas.lines(ends[[0, axis]], 2.5, colour)
+            canvas.dots(ends[axis], 3.5, colour)
 
 
 def draw_id(canvas: Canvas, points: Array, face: Shown) -> None:

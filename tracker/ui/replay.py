@@ -24,7 +24,6 @@ class RecordedFace(NamedTuple):
     id: int
     confidence: float
     pose: Pose | None
-    points3d: Array | None
     expression: Expression | None
 
 
@@ -47,14 +46,12 @@ class Replay:
 
     def _face(self, row: int) -> RecordedFace:
         fields = {name: column[row] for name, column in self._rows.items()}
-        pose = points3d = expression = None
+        pose = expression = None
         angles = [float(fields[name]) for name in ("pitch", "yaw", "roll")]
         if np.isfinite(angles).all():
             x, y, z = (cv2.Rodrigues(turn)[0] for turn in np.diag(np.radians(angles)))
             pose = Pose(angles[1], angles[0], angles[2], fields["position"], x @ y @ z)
-        if np.isfinite(fields["points3d"]).all():
-            points3d = fields["points3d"]
         if np.isfinite(values := [fields[name] for name in Expression._fields]).all():
             expression = Expression(*values)
         identity, confidence = int(fields["face_id"]), float(fields["confidence"])
-        return RecordedFace(fields["points"], identity, confidence, pose, points3d, expression)
+        return RecordedFace(fields["points"], identity, confidence, pose, expression)

@@ -35,7 +35,7 @@ class Scene:
             points = view.to_canvas(face.points)
             self._overlay.draw(canvas, points, self.mode, overlay.colour_of(face))
             if self.show_pose:
-                overlay.draw_axes(canvas, view, face)
+                self._overlay.draw_axes(canvas, view, face)
             if len(faces) > 1:
                 overlay.draw_id(canvas, points, face)
 
