@@ -41,7 +41,7 @@ def groups(data: Path) -> None:
     for row in rows:
         assert row["file"] not in taught
         image = cv2.copyMakeBorder(
-            read_image(folder / row["file"]), *[56] * 4, cv2.BORDER_CONSTANT, value=(128,) * 3
+            read_image(folder / row["file"]), 56, 56, 56, 56, cv2.BORDER_CONSTANT, value=(128,) * 3
         )
         middle = len(image) / 2
         hit = any(

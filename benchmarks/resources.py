@@ -41,9 +41,8 @@ def main() -> None:
         for number in range(2):
             cv2.imwrite(f"{folder}/{number}.png", images[number])
         record = "record", folder, "-o", "-"
-        print(
-            f"tracker record on two frames, first run: {seconds_to_run(*record, runs=1, NUMBA_CACHE_DIR=f'{folder}/.cache'):.1f} s"
-        )
+        first = seconds_to_run(*record, runs=1, NUMBA_CACHE_DIR=f"{folder}/.cache")
+        print(f"tracker record on two frames, first run: {first:.1f} s")
         print(f"tracker record on two frames: {seconds_to_run(*record):.2f} s")
 
     # The face leaves for a tenth of the time, so that tracks are made and dropped too.

@@ -26,7 +26,9 @@ AGREEMENT = 0.035
 
 def mesh(teacher: FaceMesh, image: Array, border: int) -> Array | None:
     """The 468 vertices as x + iy."""
-    framed = cv2.copyMakeBorder(image, *[border] * 4, cv2.BORDER_CONSTANT, value=(110, 110, 110))
+    framed = cv2.copyMakeBorder(
+        image, border, border, border, border, cv2.BORDER_CONSTANT, value=(110, 110, 110)
+    )
     faces = teacher.process(cv2.cvtColor(framed, cv2.COLOR_BGR2RGB)).multi_face_landmarks
     if not faces:
         return None

@@ -10,6 +10,7 @@ from numba.core import event, types
 from numba.experimental import structref
 
 # NaN and infinity keep their meaning; only the order of sums may change.
+_njit: Any = numba.njit  # its annotations list only some of its options
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}, "nogil": True}
 
 
@@ -34,7 +35,7 @@ event.register("numba:compile", _Notice())
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls."""
-    compiled = numba.njit(function, no_cfunc_wrapper=True, **_OPTIONS)
+    compiled = _njit(function, no_cfunc_wrapper=True, **_OPTIONS)
     with suppress(RuntimeError):  # neither the package nor the user's cache folder can be written to
         compiled.enable_caching()
     return compiled
@@ -42,7 +43,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def part(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call. It cannot allocate, so it counts no references."""
-    return numba.njit(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+    return _njit(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
 
 
 @structref.register
@@ -55,6 +56,8 @@ class Box(structref.StructRefProxy):
 
     Passing the tuple itself would convert each of its arrays on every call.
     """
+
+    value: Any
 
     def __new__(cls, value: tuple[Any, ...]) -> "Box":
         return _box(value)

@@ -10,14 +10,17 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from tracker.arrays import Array
 
 LANES = 16
 Lanes = Any
 """The compiled value's name in annotations."""
+
+intrinsic: Any = extending.intrinsic  # callers pass no typing context, which its annotations miss
 
 _INT = ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT, LANES)

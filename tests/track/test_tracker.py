@@ -215,7 +215,8 @@ def test_the_filter_settles_at_the_same_pace_at_any_frame_rate():
 
 
 def test_tracking_imports_no_trainer_window_or_plotting_library():
-    code = "import sys, numpy, tracker; tracker.Tracker().step(numpy.zeros((99, 99), 'uint8')); print(*sys.modules)"
+    code = "import sys, numpy, tracker; "
+    code += "tracker.Tracker().step(numpy.zeros((99, 99), 'uint8')); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"tracker.train", "glfw", "OpenGL", "matplotlib", "pydantic"} & set(modules.split())
 

@@ -49,8 +49,8 @@ class Fitter:
     def __init__(self, model: Model, warper: Warper) -> None:
         self.state = state = State(model.shape.mean)
         self.steps = [make_step(stage, model.scheme, state, warper) for stage in model.cascade]
-        self.criterion = model.criterion and make_step(model.criterion, model.scheme, state, warper)
-        self.proposer = model.detector and Proposer(model.detector)
+        self.criterion = make_step(model.criterion, model.scheme, state, warper) if model.criterion else None
+        self.proposer = Proposer(model.detector) if model.detector else None
         self._first = model.track_from
         self.classic: Callable[[Array, Array], Array] | None = None
         if model.search != "cascade":

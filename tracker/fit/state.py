@@ -19,7 +19,7 @@ class Shared(NamedTuple):
 
 
 @part
-def pose(points: Array, mean: Array) -> tuple[complex, complex]:
+def pose(points: Array, mean: Array) -> tuple[np.complex64, np.complex64]:
     """`turn` and `centre`, where `turn * mean + centre` is closest to `points`. |turn| is the radius."""
     turn = centre = np.complex64(0)
     for i in range(len(points)):

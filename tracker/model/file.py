@@ -90,6 +90,7 @@ def load_model(path: str | Path | None = None) -> Model:
         raise TrackerError(f"cannot read the model {path}: {error.strerror}") from None
     try:
         with file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            assert arrays.zip is not None
             if sum(member.file_size for member in arrays.zip.infolist()) > MAX_BYTES:
                 raise TrackerError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MB")
             header = json.loads(arrays["header"].tobytes())

@@ -26,7 +26,7 @@ class Track:
         last = self.fit
         start, step = last.points, self._velocity * min(elapsed, 0.1)
         if abs(step) > _MOVING * last.radius:
-            start = start + np.float32([step.real, step.imag])
+            start = start + np.array([step.real, step.imag], np.float32)
         fit = fitter.follow(frame, start)
         if fit.score < _DOUBT and (again := fitter.recover(frame, last.points)).score > fit.score + 1:
             fit = again

@@ -72,11 +72,12 @@ class Tracker:
             raise TrackerError(f"max_faces must be a whole number from 1 to {MAX_FACES}, not {max_faces!r}")
         if not (isinstance(smoothing, Real) and 0 <= smoothing < math.inf):
             raise TrackerError(f"smoothing must be a number of 0 or more, not {smoothing!r}")
-        self._camera = Camera(fov, camera_matrix)
+        self._camera: Camera = Camera(fov, camera_matrix)
         self.model: Model = model if isinstance(model, Model) else load_model(model)
         self.warper: Warper = make_warper(warper) if isinstance(warper, str) else warper
-        self.max_faces, self.smoothing = max_faces, smoothing
-        self.fitter = Fitter(self.model, self.warper)
+        self.max_faces: int = max_faces
+        self.smoothing: float = smoothing
+        self.fitter: Fitter = Fitter(self.model, self.warper)
         self.reset()
 
     def reset(self) -> None:

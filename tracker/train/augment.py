@@ -33,7 +33,7 @@ def _field(side: int, cells: int, rng: Generator) -> Array:
 
 def reframed(photo: Photo, backdrop: Array, size: float, roll: float, rng: Generator) -> Photo:
     """The photo at radius `size`, rolled and a little stretched, in the middle of `backdrop`."""
-    zoom, side = size / radius(photo.points), len(backdrop)
+    zoom, side = size / float(radius(photo.points)), len(backdrop)
     image = photo.image if zoom > 0.6 else cv2.GaussianBlur(photo.image, (0, 0), 0.35 / zoom)
     cos, sin = np.cos(roll), np.sin(roll)
     linear = zoom * np.array([[cos, -sin], [sin, cos]]) @ (np.eye(2) + rng.normal(0, 0.03, (2, 2)))
@@ -127,7 +127,7 @@ def degraded(image: Array, size: float, strength: float, rng: Generator) -> Arra
     """Relight, blur, darken, add noise to and compress a square picture whose object has radius `size`."""
     side = len(image)
     tones = 255 * _RAMP ** np.float32(np.exp(rng.normal(0, 0.35)))
-    light = cv2.LUT(image, tones)
+    light: Array = cv2.LUT(image, tones)
     if rng.random() < 0.6 * strength:
         light *= cv2.exp(_field(side, int(rng.integers(2, 6)), rng) * np.float32(rng.uniform(0, 0.6)) - 0.15)
     if rng.random() < 0.15 * strength:

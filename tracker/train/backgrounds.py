@@ -36,13 +36,13 @@ def without_objects(image: Array, shapes: Sequence[Array], rng: np.random.Genera
     for points in shapes:
         outline = zoom * (points + 0.25 * (points - points.mean(0)))
         cv2.fillConvexPoly(mask, cv2.convexHull(outline.astype(np.int32)), 1.0)
-    mask = cv2.blur(mask, (9, 9))
-    return cv2.blendLinear(cv2.resize(dead_leaves(rng), mask.shape[::-1]), background, mask, 1 - mask)
+    soft = cv2.blur(mask, (9, 9))
+    return cv2.blendLinear(cv2.resize(dead_leaves(rng), mask.shape[::-1]), background, soft, 1 - soft)
 
 
 def random_patch(backgrounds: Sequence[Array], side: int, rng: np.random.Generator) -> Array:
     """A square from one of the backgrounds at a random place, size, tilt and handedness."""
-    source = backgrounds[rng.integers(len(backgrounds))]
+    source = backgrounds[int(rng.integers(len(backgrounds)))]
     angle = rng.uniform(-0.8, 0.8) * (rng.random() < 0.6)
     cos, sin = np.exp(rng.uniform(-0.7, 0.6)) * np.array([np.cos(angle), np.sin(angle)])
     turn = np.array([[cos, -sin], [sin, cos]]) * (rng.choice([-1, 1]), 1)

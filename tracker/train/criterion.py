@@ -99,7 +99,7 @@ def learn_criterion(
     rng: Generator,
 ) -> CellStage:
     """Improve `criterion` on `count` fits to objects, and round after round of its own mistakes."""
-    lessons = _on_objects(course, stages, criterion, count, rng)
+    lessons: tuple[Array, ...] = _on_objects(course, stages, criterion, count, rng)
     for scenes in (count // 60, count // 30, count // 30):
         mistakes = _on_backgrounds(course, stages, criterion, detector, scenes, rng)
         codes, fits, goodness = lessons = tuple(map(np.concatenate, zip(lessons, mistakes, strict=True)))
@@ -109,6 +109,6 @@ def learn_criterion(
         def gradient(scores: Array, rows: Array, goodness: Array = goodness) -> Array:
             return expit(scores) - goodness[rows, None]
 
-        network = refine(update.network, samples, gradient, np.float32([3]), recipe, rng)
+        network = refine(update.network, samples, gradient, np.array([3], np.float32), recipe, rng)
         criterion = replace(criterion, update=replace(update, network=network))
     return criterion

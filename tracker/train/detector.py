@@ -23,7 +23,7 @@ _RECALL = 0.985
 _PULL = 10
 _PATCH = 48
 _SCENE = 320
-_POSE_UNITS = np.float32([0.1, 0.25, 0.15, 0.15])
+_POSE_UNITS = np.array([0.1, 0.25, 0.15, 0.15], np.float32)
 
 
 def _windows(proposer: Proposer, width: int, height: int, corners: Array) -> Array:
@@ -92,7 +92,7 @@ def _learn_templates(
     groups = [rng.permutation(codes)[:40000] for codes in (positives, negatives)]
     features, signs = (
         np.concatenate(groups) / np.float32(CODE),
-        np.repeat(np.float32([1, -1]), list(map(len, groups))),
+        np.repeat(np.array([1, -1], np.float32), list(map(len, groups))),
     )
     centre = features.mean(0)
     features = np.c_[features - centre, np.ones(len(features), np.float32)]
@@ -127,7 +127,10 @@ def _learn_ranker(
             expit(outputs[:, 0]) - present, 0.1 * present[:, None] * np.tanh(2 * misses) / _POSE_UNITS
         ]
 
-    samples, units = Samples(codes, np.empty((len(codes), 0), np.float32)), np.float32([3, *_POSE_UNITS])
+    samples, units = (
+        Samples(codes, np.empty((len(codes), 0), np.float32)),
+        np.array([3, *_POSE_UNITS], np.float32),
+    )
     return refine(ranker, samples, gradient, units, recipe, rng)
 
 

@@ -9,7 +9,8 @@ from typing import TypeVar
 from numpy.random import Generator
 from tqdm import tqdm
 
-Job, Result = TypeVar("Job"), TypeVar("Result")
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 _MAX_THREADS = 4
 """The Python between the kernels holds the GIL, so more threads only queue for it."""
 

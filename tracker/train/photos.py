@@ -26,7 +26,7 @@ def to_grey(image: Array) -> Array:
 
 def resized(photo: Photo, zoom: float) -> Photo:
     size = np.maximum(np.rint(np.multiply(photo.image.shape[1::-1], zoom)), 1).astype(int)
-    image = cv2.resize(photo.image, size, interpolation=cv2.INTER_AREA)
+    image = cv2.resize(photo.image, size.tolist(), interpolation=cv2.INTER_AREA)
     return Photo(image, ((photo.points + 0.5) * size / photo.image.shape[1::-1] - 0.5).astype(np.float32))
 
 
@@ -34,12 +34,14 @@ def cropped(photo: Photo) -> Photo:
     size, centre = float(radius(photo.points)), photo.points.mean(0)
     left, top = np.maximum(centre - REACH * size, 0).astype(int)
     right, bottom = (centre + REACH * size + 1).astype(int)
-    crop = Photo(to_grey(photo.image[top:bottom, left:right]).copy(), photo.points - np.float32([left, top]))
+    crop = Photo(
+        to_grey(photo.image[top:bottom, left:right]).copy(), photo.points - np.array([left, top], np.float32)
+    )
     return resized(crop, RADIUS / size) if size > 1.1 * RADIUS else crop
 
 
 def mirrored(photo: Photo, scheme: Scheme) -> Photo:
-    points = photo.points[list(scheme.mirror)] * np.float32([-1, 1]) + np.float32(
-        [photo.image.shape[1] - 1, 0]
+    points = photo.points[list(scheme.mirror)] * np.array([-1, 1], np.float32) + np.array(
+        [photo.image.shape[1] - 1, 0], np.float32
     )
     return Photo(cv2.flip(photo.image, 1), points)

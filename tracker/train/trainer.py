@@ -19,6 +19,7 @@ from tracker.errors import TrackerError
 from tracker.model.file import load_model
 from tracker.model.model import Model
 from tracker.model.scheme import Contour
+from tracker.model.stage import CellStage
 from tracker.train.appearance import learn_appearance
 from tracker.train.cascade import blank_stage, learn_cascade
 from tracker.train.choices import check_count, choose_scheme, completed, summary
@@ -70,6 +71,7 @@ def _with_detection(model: Model, config: Config, course: Course, rng: Generator
         )
     with _timed("Fit criterion"):
         blank = blank_stage(_CRITERION, course, np.array(config.anchors, np.int32), rng, scorer=True)
+        assert isinstance(blank, CellStage)
         criterion = learn_criterion(
             blank, course, model.cascade, detector, config.samples // 3, Recipe(4, dropout=0.15), rng
         )

@@ -54,7 +54,7 @@ def map_pixels(raster: Raster, vertices: Array) -> None:
                 )
     for s in range(len(raster.spans)):
         left, row, length = raster.spans[s, 0], raster.spans[s, 1], raster.spans[s, 2]
-        t, y = np.uint32(raster.spans[s, 3]), np.float32(row)
+        t, y = raster.spans[s, 3], np.float32(row)
         # A span writes whole vectors. The next one, in raster order, overwrites the excess.
         for column in range(left, left + length, LANES):
             x, at = ramp() + column, row * raster.width + column
