@@ -116,7 +116,7 @@ class Config(Section):
     )
     samples: int | None = Field(
         None,
-        ge=1000,
+        ge=5000,
         le=1_000_000,
         description="Displaced fits that each stage learns from. By default it grows with the examples.",
     )
@@ -178,15 +178,21 @@ def parse_config(keys: Mapping[str, Any], folder: Path, name: str = "config") ->
 
 
 class _Loader(yaml.SafeLoader):
+    """Takes keys and choices in any letter case, and paths as they are written, even `007` or `no`."""
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        # PyYAML would keep the last of two equal keys without a word.
         seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(
-                    problem=f"{key.value!r} is given twice", problem_mark=key.start_mark
-                )
-            seen.add(str(key.value))
+        for key, value in node.value:
+            name = key.value = str(key.value).lower()
+            if name in seen:  # PyYAML would keep the last without a word
+                raise yaml.MarkedYAMLError(problem=f"{name!r} is given twice", problem_mark=key.start_mark)
+            seen.add(name)
+            for item in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                if isinstance(item, yaml.ScalarNode) and not item.tag.endswith(":null"):
+                    if name in ("data", "backgrounds", "base"):
+                        item.tag = "tag:yaml.org,2002:str"
+                    else:
+                        item.value = item.value.lower()
         return super().construct_mapping(node, deep)
 
 
