@@ -7,7 +7,7 @@ import argparse
 import itertools
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,15 +18,16 @@ from threadpoolctl import threadpool_limits
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.evaluate.crossval import cross_validate, plan, quietly
+from tracker.evaluate.crossval import Fold, cross_validate, plan, quietly
 from tracker.evaluate.measures import point_to_point
 from tracker.evaluate.score import Trial, score, summarise
-from tracker.evaluate.starts import displaced
+from tracker.evaluate.starts import displaced, from_eyes
 from tracker.evaluate.summary import summarise_model
-from tracker.fit.classic import damped_iteration
+from tracker.fit.classic import alternate, damped_iteration
 from tracker.fit.fitter import Fitter
 from tracker.fit.pixels import PixelStep
-from tracker.model.classic import PixelStage
+from tracker.fit.profiles import ProfileStep
+from tracker.model.classic import PixelStage, ProfileStage
 from tracker.model.model import Model
 from tracker.model.shape import radius
 from tracker.train.config import Config, load_config
@@ -69,7 +70,7 @@ TIMES = {  # grey half, grey full, colour half, colour full
     "Search (ms)": ["137", "545", "275", "1240"],
     "One iteration (ms)": ["12", "49", "32", "153"],
 }
-WANG = {"start": "3.83 (5.06)", "asm": "3.05 (3.23)", "aam": "", "alternate": "2.59 (2.71)"}
+WANG = {"start": "3.83 (5.06)", "asm": "3.05 (3.23)", "aam": "", "alternate": "2.59 (2.71)", "oracle": ""}
 WANG_WIDTH = 120
 
 
@@ -98,10 +99,11 @@ def stegmann(
     return config.model_copy(update={"shape_modes": keep, "appearance": appearance, "pixels": pixels})
 
 
-def build(config: Config, examples: Sequence[Example] | None = None) -> Model:
-    everything, contours = load_examples(config.data)
+def build(config: Config, fold: Fold | None = None) -> Model:
+    """Train on the fold's examples, or else on all."""
+    examples, contours = (fold.training, fold.contours) if fold else load_examples(config.data)
     with quietly():
-        return train_model(config, examples or everything, contours, detection=False)
+        return train_model(config, examples, contours, detection=False)
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -185,7 +187,7 @@ def starts(data: Path, jobs: int) -> None:
     """Other readings of the start, for the grey Jacobian row of Table 6"""
     results: dict[str, list[Array]] = {}
     for fold in plan(stegmann(data, "half", False, subsample=10))[0]:
-        model, (example,) = build(fold.config, fold.training), fold.test
+        model, (example,) = build(fold.config, fold), fold.test
         fitter, image, truth = Fitter(model, make_warper("software")), example.read(), example.points
         upright = model.shape.mean * np.mean([radius(each.points) for each in fold.training]) + truth.mean(0)
         corners = 0.1 * np.ptp(upright, axis=0) * np.array([[[1, 1]], [[1, -1]], [[-1, 1]], [[-1, -1]]])
@@ -236,7 +238,7 @@ def _times(data: Path, size: str, colour: bool) -> dict[str, float]:
     config = stegmann(data, size, colour, subsample=10)
     searches = []
     for fold in plan(config)[0][::4]:
-        model, (example,) = build(config, fold.training), fold.test
+        model, (example,) = build(config, fold), fold.test
         stage, image = model.stages[0], example.read()
         assert isinstance(stage, PixelStage)
         step = PixelStep(stage, model.appearance, make_warper("software"))
@@ -262,15 +264,36 @@ def _times(data: Path, size: str, colour: bool) -> dict[str, float]:
     return figures
 
 
+def _gated_by_the_truth(model: Model, examples: Sequence[Example]) -> Iterator[Array]:
+    """The errors of the alternation with a perfect criterion, which tell how much Wang's costs."""
+    warper, (*profiles, pixels) = make_warper("software"), model.stages
+    assert isinstance(pixels, PixelStage)
+    aam = PixelStep(pixels, model.appearance, warper)
+    levels = [
+        ProfileStep(each, model.appearance, model.scheme, warper)
+        for each in profiles
+        if isinstance(each, ProfileStage)
+    ]
+    for example in examples:
+        image, points = example.read(), from_eyes(model.shape.mean, example.points, model.scheme)
+        error: Callable[[Array], Any] = partial(point_to_point, truth=example.points)
+        for asm in levels:
+            points = alternate(
+                partial(asm, image), partial(aam, aam.space.region(image, points)), error, points
+            )
+        yield error(points)
+
+
 def wang(data: Path, jobs: int) -> None:
     """Wang's Table 1, in pixels of a face 120 wide: the mean error, and its variance in brackets"""
     splits: dict[str, list[Array]] = {name: [] for name in WANG}
     for fold in plan(load_config(CONFIGS / "wang.yaml", data / "faces" / "train"))[0]:
-        model = build(fold.config, fold.training)
+        model = build(fold.config, fold)
         zoom = WANG_WIDTH / np.array([np.ptp(example.points[:, 0]) for example in fold.test])
         for search in ("asm", "aam", "alternate"):
             trials = score(replace(model, search=search), fold.test, "eyes")
             splits[search].append(zoom * [each.point_to_point for each in trials])
+        splits["oracle"].append(zoom * list(_gated_by_the_truth(model, fold.test)))
         splits["start"].append(zoom * [each.initial for each in trials])
     rows = [
         [

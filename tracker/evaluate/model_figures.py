@@ -52,6 +52,7 @@ def point_spread(model: Model) -> Figure:
             Ellipse(point, width, height, angle=np.degrees(np.arctan2(y, x)), fill=False, color=RED)
         )
     for moves in 3 * shape.deviations[:1, None] * shape.modes[:1]:
+        right.update_datalim(shape.mean + moves.reshape(-1, 2))
         right.quiver(
             *shape.mean.T,
             *moves.reshape(-1, 2).T,
