@@ -3,12 +3,13 @@ import pytest
 from drawn import SCHEME, draw_examples, learn
 from scipy.spatial.distance import mahalanobis as reference_distance
 
+from tracker.errors import TrackerError
 from tracker.fit.classic import ClassicSearch, alternate
 from tracker.fit.pixels import PixelSpace
 from tracker.fit.profiles import ProfileSampler, mahalanobis, normalised
 from tracker.model.scheme import Contour, Scheme
 from tracker.model.shape import align, radius
-from tracker.train.classic import learn_classic_stages
+from tracker.train.classic import learn_classic_stages, learn_pixel_stage
 from tracker.train.classic_config import PixelConfig, ProfileConfig
 from tracker.train.pixels import (
     fixed_jacobian,
@@ -136,3 +137,15 @@ def test_the_alternation_follows_section_3_3():
         ("asm", 5),
         ("aam", 5),
     ]
+
+
+def test_a_search_whose_stage_was_not_trained_is_refused(appearance):
+    profiles = [learn_profiles(TRAINING, SCHEME, spacing=0.05, length=4, reach=2)]
+    with pytest.raises(TrackerError, match="lacks a stage"):
+        ClassicSearch("alternate", profiles, appearance, SCHEME, WARPER)
+
+
+def test_a_regression_too_large_for_memory_is_refused(appearance):
+    config = PixelConfig(learner="regression", perturbations=1000)
+    with pytest.raises(TrackerError, match="subsample"):
+        learn_pixel_stage(TRAINING * 100, appearance, config, np.random.default_rng(0))

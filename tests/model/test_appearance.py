@@ -111,3 +111,11 @@ def test_tangent_textures_differ_from_the_mean_at_right_angles():
     assert texture.std() > 1.02
     assert abs((texture - mean) @ mean) < 1e-4 * (mean @ mean)
     assert np.abs(model.texture.modes @ mean).max() < 0.01 * np.linalg.norm(mean)
+
+
+def test_examples_that_are_all_alike_give_a_model_with_no_modes():
+    model = learn(EXAMPLES[:1] * 3, size=32)
+    assert len(model.modes) == 0
+    shape, picture = model.instance(*model.split(np.zeros(0)))
+    assert radius(shape) == pytest.approx(1)
+    assert picture.std() > 20

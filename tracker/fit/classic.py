@@ -7,6 +7,7 @@ from itertools import cycle
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.errors import TrackerError
 from tracker.fit.pixels import PixelStep
 from tracker.fit.profiles import ProfileStep
 from tracker.model.appearance import AppearanceModel
@@ -79,6 +80,10 @@ class ClassicSearch:
             ProfileStep(each, appearance, scheme, warper) for each in stages if isinstance(each, ProfileStage)
         ]
         self._aam = [PixelStep(each, appearance, warper) for each in stages if isinstance(each, PixelStage)]
+        if (name != "asm" and not self._aam) or (name != "aam" and not self._asm):
+            raise TrackerError(
+                f"the model lacks a stage that the search {name!r} runs: train it with that search"
+            )
 
     def __call__(self, image: Array, points: Array) -> Array:
         if self._name == "aam":

@@ -121,8 +121,12 @@ class TextureModel:
             raise TrackerError("the texture modes do not match the mean texture")
         if self.mean.size != self.layout.pixels.size * self.layout.channels or not self.layout.samples:
             raise TrackerError("the mean texture does not match its reference frame")
-        if self.variances.ndim != 1 or len(self.variances) < len(self.directions):
-            raise TrackerError("each texture mode needs a variance")
+        if (
+            self.variances.ndim != 1
+            or len(self.variances) < len(self.directions)
+            or (self.variances <= 0).any()
+        ):
+            raise TrackerError("each texture mode needs a positive variance")
 
     @cached_property
     def modes(self) -> Array:
@@ -179,8 +183,10 @@ class AppearanceModel:
             raise TrackerError("the texture's mesh does not match the shape model")
         if self.modes.shape[1:] != (len(self.shape.modes) + len(self.texture.directions),):
             raise TrackerError("the combined modes do not match the shape and texture modes")
-        if self.variances.ndim != 1 or len(self.variances) < len(self.modes) or not self.weight > 0:
-            raise TrackerError("the combined model needs a variance for each mode, and a positive weight")
+        if self.variances.ndim != 1 or len(self.variances) < len(self.modes) or (self.variances <= 0).any():
+            raise TrackerError("each combined mode needs a positive variance")
+        if not self.weight > 0:
+            raise TrackerError("the combined model needs a positive weight")
 
     @property
     def frame(self) -> ReferenceFrame:

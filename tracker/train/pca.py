@@ -47,8 +47,10 @@ def pca(data: Array, keep: Keep, rng: np.random.Generator, *, centre: bool = Tru
     centred = data - mean if centre else data
     values, vectors = np.linalg.eigh(_dispersion(centred))
     # Rounding leaves eigenvalues past the data's rank near zero rather than at it.
-    floor = max(1e-7 * values[-1], 1e-12 * float(mean @ mean))
+    floor = max(1e-7 * values.max(initial=0), 1e-12 * float(mean @ mean))
     variances = values[values > floor][::-1][: len(data) - centre]
+    if not len(variances):
+        return Components(mean, centred[:0], variances.astype(data.dtype))
 
     if keep == "parallel":
         count = modes_above_chance(variances, parallel_line(data, rng))

@@ -59,11 +59,18 @@ def principal_component_regression(trials: Experiments, keep: Keep, rng: np.rand
     """Equations 5 and 6. Parameters that were displaced apart, as pose and model are in Table 1, are
     regressed apart."""
     displacements, residuals = (np.concatenate(part) for part in zip(*trials, strict=True))
-    rows: list[Array] = []
-    for part in np.split(displacements, [POSE], axis=1):
-        used = part.any(1)
-        if not rows or not used.all():
-            modes = pca(residuals[used], keep, rng, centre=False).modes
-            scores = residuals[used] @ modes.T
-        rows.append((part[used].T @ scores / (scores**2).sum(0)).astype(np.float32) @ modes)
-    return np.vstack(rows)
+
+    def regress(targets: Array, inputs: Array) -> Array:
+        modes = pca(inputs, keep, rng, centre=False).modes
+        scores = inputs @ modes.T
+        return (targets.T @ scores / (scores**2).sum(0)).astype(np.float32) @ modes
+
+    posed = displacements[:, :POSE].any(1)
+    if posed.all():
+        return regress(displacements, residuals)
+    return np.vstack(
+        [
+            regress(displacements[posed, :POSE], residuals[posed]),
+            regress(displacements[~posed, POSE:], residuals[~posed]),
+        ]
+    )
