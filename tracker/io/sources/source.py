@@ -55,9 +55,7 @@ class Source:
                 room = min(max(READ_AHEAD_BYTES // image.nbytes, 2), 32)
                 with self._changed:
                     self._waiting.append((seconds, image))
-                    # A file's frames go over in bursts: tracking is quicker while its model stays in cache.
-                    if self.live or len(self._waiting) >= room // 2:
-                        self._changed.notify()
+                    self._changed.notify()
                     while len(self._waiting) >= room and not self._closing.is_set():
                         self._changed.wait()
                 if self._closing.is_set():
