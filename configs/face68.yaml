@@ -1,8 +1,8 @@
 # The bundled model: iBUG's 68 points. docs/config.md explains every key.
 data: ../../shared/data/faces/train
 extra:
-  - {data: ../../shared/data/faces/turned, share: 0.15, extremes: true}
-  - {data: fairface68.json, share: 0.15}
+  - {data: ../../shared/data/faces/turned, share: 0.18, extremes: true}
+  - {data: fairface68.json, share: 0.13}
 backgrounds: ../../shared/data/backgrounds
 holdout: 0
 
@@ -27,14 +27,16 @@ appearance: {size: 168, margin: 0.45, headroom: 1.2, texture_modes: 30}
 
 stages:
   - {size: 48, hidden: 256}
-  - {size: 48, hidden: 256}
+  - {size: 48, hidden: 192}
   - {size: 48}
   - {size: 64}
   - {size: 96}
-  - {kind: asm, size: 144}
-track_from: 2
+  - {kind: asm, size: 128}
+  - {kind: asm, size: 192}
+track_from: 1
 samples: 240000
 augmentation: 1
+dropout: 0.1
 
 # The photos are mostly smiles with open eyes.
 deformations:
@@ -90,3 +92,16 @@ deformations:
       - {points: [65, 66, 67, 56, 57, 58], away_from: [65, 66, 67, 65, 66, 67], towards: [63, 62, 61, 63, 62, 61]}
       - {points: [55, 59, 7, 8, 9], away_from: [66], towards: [62], share: 0.7}
       - {points: [48, 54, 60, 64, 6, 10], away_from: [66], towards: [62], share: 0.3}
+  - # Nod: the nearer a point is to the camera, the further it moves
+    chance: 0.3
+    amount: [-0.42, 0.42]
+    moves:
+      - {points: [29, 30], away_from: [27], towards: [33]}
+      - {points: [27, 28, 31, 32, 33, 34, 35], away_from: [27], towards: [33], share: 0.86}
+      - {points: [49, 50, 51, 52, 53, 55, 56, 57, 58, 59, 61, 62, 63, 65, 66, 67], away_from: [27], towards: [33], share: 0.78}
+      - {points: [18, 19, 20, 21, 22, 23, 24, 25], away_from: [27], towards: [33], share: 0.74}
+      - {points: [36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 54, 60, 64], away_from: [27], towards: [33], share: 0.65}
+      - {points: [7, 8, 9, 17, 26], away_from: [27], towards: [33], share: 0.58}
+      - {points: [6, 10], away_from: [27], towards: [33], share: 0.47}
+      - {points: [5, 11], away_from: [27], towards: [33], share: 0.33}
+      - {points: [3, 4, 12, 13], away_from: [27], towards: [33], share: 0.15}

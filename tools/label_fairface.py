@@ -20,7 +20,7 @@ from mediapipe.python.solutions.face_mesh import FaceMesh
 Array = np.ndarray[Any, Any]
 CONFIGS = Path(__file__).resolve().parents[1] / "configs"
 NEAREST, MODES = 12, 24
-AGREEMENT = 0.035
+AGREEMENT = 0.09
 """How far, in radii, the labels from two framings of a face may differ."""
 
 
@@ -100,7 +100,7 @@ def main(data: Path) -> None:
         shapes = translate(np.array(meshes))
         shape = shapes.mean(0)
         inside = (np.abs(shape.view(float) - len(image) / 2) < 0.52 * len(image)).mean()
-        if np.abs(shapes - shape).mean(1).max() < AGREEMENT * shape.std() and inside > 0.92:
+        if np.abs(shapes - shape).mean(1).max() < AGREEMENT * shape.std() and inside > 0.85:
             keypoints = [value for z in shape.round(1).tolist() for value in (z.real, z.imag, 2)]
             images.append({"id": number, "file_name": os.path.relpath(folder / row["file"], CONFIGS)})
             annotations.append({"id": number, "image_id": number, "category_id": 1, "keypoints": keypoints})

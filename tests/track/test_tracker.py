@@ -201,7 +201,7 @@ def test_a_blink_and_a_jump_pass_the_filter_in_one_frame():
     blink = points.copy()
     blink[[37, 38, 43, 44]] = points[[41, 40, 47, 46]]
     for target in blink, points + 12:
-        np.testing.assert_allclose(Smoother(MODEL.scheme, 1, points)(target, 1 / 30), target, atol=0.6)
+        np.testing.assert_allclose(Smoother(MODEL.scheme, 1, points)(target, 60.0, 1 / 30), target, atol=0.6)
 
 
 def test_the_filter_settles_at_the_same_pace_at_any_frame_rate():
@@ -209,7 +209,7 @@ def test_the_filter_settles_at_the_same_pace_at_any_frame_rate():
 
     def after_a_third_of_a_second(rate):
         smoother = Smoother(MODEL.scheme, 1, points)
-        return ([smoother(points + 0.05, 1 / rate) for _ in range(rate // 3)][-1] - points).mean()
+        return ([smoother(points + 0.05, 60.0, 1 / rate) for _ in range(rate // 3)][-1] - points).mean()
 
     assert 0.01 < after_a_third_of_a_second(15) == pytest.approx(after_a_third_of_a_second(120), rel=0.05)
 

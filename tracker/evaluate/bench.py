@@ -31,9 +31,9 @@ class Stopwatch:
         self.seconds: dict[str, float] = defaultdict(float)
 
     def wrap(self, stage: str, function: Callable[..., Any]) -> Any:
-        def timed(*args: Any) -> Any:
+        def timed(*args: Any, **keywords: Any) -> Any:
             start, counted = time.perf_counter(), sum(self.seconds.values())
-            result = function(*args)
+            result = function(*args, **keywords)
             self.seconds[stage] += time.perf_counter() - start - (sum(self.seconds.values()) - counted)
             return result
 

@@ -33,6 +33,10 @@ class Proposal(NamedTuple):
     centre: complex
     radius: float
 
+    def repeats(self, other: "Proposal") -> bool:
+        """Whether a search from the one would go where a search from the other did."""
+        return abs(self.centre - other.centre) + abs(self.radius - other.radius) < 0.25 * self.radius
+
 
 class Tile(NamedTuple):
     """Part of a level with pixels `step` wide, resampled from the image halved `octave` times."""
@@ -111,20 +115,24 @@ class Proposer:
                 _halve(self._octave(image, octave - 1, made), made[octave])
         return made[octave]
 
-    def scan(self, image: Array, least: float, part: int | None = None) -> Iterator[tuple[Tile, Array]]:
+    def scan(
+        self, image: Array, least: float, part: int | None = None, thorough: bool = False
+    ) -> Iterator[tuple[Tile, Array]]:
         """Each tile with its rows of `scanner.hits`, valid until the next tile is scanned."""
         parts, made = plan(image.shape[1], image.shape[0]), dict[int, Array]()
         for tile in (tile for tiles in (parts if part is None else [parts[part % PARTS]]) for tile in tiles):
             step = tile.step / (1 << tile.octave)
             left, top = (tile.left + 0.5) * step - 0.5, (tile.top + 0.5) * step - 0.5
             pixels = self._octave(image, tile.octave, made)
-            count = self.scan_tile(pixels, left, top, step, tile.width, tile.height, least)
+            count = self.scan_tile(pixels, left, top, step, tile.width, tile.height, least, thorough)
             yield tile, self.scanner.hits[:count]
 
-    def propose(self, image: Array, least: float, part: int | None = None) -> list[Proposal]:
+    def propose(
+        self, image: Array, least: float, part: int | None = None, thorough: bool = False
+    ) -> list[Proposal]:
         """The proposals that score over `least`, best first, in the whole image or one of its PARTS."""
         proposals = []
-        for tile, hits in self.scan(image, least, part):
+        for tile, hits in self.scan(image, least, part, thorough):
             for left, top, score, scale, roll, x, y in hits.tolist():
                 middle = complex(tile.left + left, tile.top + top) + WINDOW_PIXELS / 2 * (1 + 1j)
                 centre = (middle + complex(x, y) * self._radius) * tile.step - (0.5 + 0.5j)

@@ -15,7 +15,8 @@ from tracker.warp.software import bilinear
 
 TILE_WIDTH, TILE_HEIGHT = 368, 176
 """A level is scanned in tiles of at most this size, which stay in the processor's cache."""
-MAX_HITS = 512
+_SLACK = 2.0
+"""How far short of the templates' threshold a window may fall in a thorough scan."""
 
 
 class Scanner(NamedTuple):
@@ -28,7 +29,7 @@ class Scanner(NamedTuple):
     scores: Array
     window: Array
     hits: Array
-    """(MAX_HITS, 7): a window's corner x and y in the tile, then the ranker's outputs."""
+    """A row a hit: its window's corner x and y in the tile, then the ranker's outputs."""
 
 
 def make_scanner(detector: Detector) -> Scanner:
@@ -41,7 +42,7 @@ def make_scanner(detector: Detector) -> Scanner:
         make_cells(TILE_WIDTH, TILE_HEIGHT),
         padded(size // CELL**2),
         padded(WINDOW_FEATURES),
-        np.zeros((MAX_HITS, 7), np.float32),
+        np.zeros((size // CELL**2, 7), np.float32),
     )
 
 
@@ -81,9 +82,20 @@ def _is_peak(scores: Array, x: int, y: int, columns: int, last_x: int, last_y: i
 
 @kernel
 def scan_tile(
-    box: Box, pixels: Array, left: float, top: float, step: float, width: int, height: int, least: float
+    box: Box,
+    pixels: Array,
+    left: float,
+    top: float,
+    step: float,
+    width: int,
+    height: int,
+    least: float,
+    thorough: bool,
 ) -> int:
-    """Resample a tile of a 2D uint16 image from (`left`, `top`) at `step`; count the hits over `least`."""
+    """Resample a tile of a 2D uint16 image from (`left`, `top`) at `step`; count the hits over `least`.
+
+    Only the peaks of the templates' score are ranked, unless the scan is `thorough`.
+    """
     scanner = box.value
     for y in range(height):
         for x in range(0, width, LANES):
@@ -96,7 +108,8 @@ def scan_tile(
     count, last_x, last_y = 0, columns - 1 - WINDOW, rows - WINDOW
     for y in range(last_y + 1):
         for x in range(last_x + 1):
-            if count < MAX_HITS and _is_peak(scanner.scores, x, y, columns, last_x, last_y):
+            near = thorough and scanner.scores[y * columns + x] > -_SLACK
+            if near or _is_peak(scanner.scores, x, y, columns, last_x, last_y):
                 for k in range(DIRECTIONS):
                     for row in range(WINDOW):
                         values = load(scanner.cells.values, (k * rows + y + row) * columns + x)

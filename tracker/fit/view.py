@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.errors import TrackerError
 from tracker.jit import part
 from tracker.lanes import LANES, Lanes, deal, fill, gather_pairs, load, padded, prefetch, ramp, store
 
@@ -20,7 +21,7 @@ WHITE = 255 * 256
 _SIDE = 416
 _RADIUS = 30.0
 """The image is shrunk by the largest whole factor that leaves the object at least this radius."""
-_MARGIN = 0.7
+_MARGIN = 0.58
 """How far the view reaches past the points, in radii."""
 
 
@@ -33,9 +34,12 @@ class Image(NamedTuple):
 
 def as_image(frame: Array) -> Image:
     """A uint8 grey or BGR array as the kernels read it."""
+    height, width = frame.shape[:2]
+    if not (MIN_SIDE <= width <= MAX_SIDE and MIN_SIDE <= height <= MAX_SIDE):
+        raise TrackerError(f"an image's sides must be {MIN_SIDE} to {MAX_SIDE} pixels, not {width}x{height}")
     pixels = frame.ravel()
     pixels.flags.writeable = False  # writable and read-only frames then share one compilation
-    return Image(pixels, frame.shape[1], frame.shape[0], frame.shape[2] if frame.ndim == 3 else 1)
+    return Image(pixels, width, height, frame.shape[2] if frame.ndim == 3 else 1)
 
 
 class View(NamedTuple):
@@ -71,7 +75,7 @@ def shrink(
     The region must lie inside the image and be at least MIN_SIDE wide.
     """
     inset, length = step // 4, width * step
-    ahead = 2 * step * image.width
+    ahead = 4 * step * image.width
     for y in range(height):
         upper = (top + y * step + inset) * image.width + left
         lower = upper + (step - 1 - 2 * inset) * image.width

@@ -2,6 +2,7 @@
 
 Each part of a frame's change passes in proportion to how far it stands above the fit's noise. The head's
 motion is judged on all the points together, and each contour's own change apart, so a blink survives.
+Lengths are in radii.
 """
 
 from typing import NamedTuple
@@ -11,22 +12,26 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.jit import Box, kernel, part
 from tracker.model.scheme import Scheme
+from tracker.model.shape import radius
 
 _HEAD, _CONTOUR = 0.008, 0.016
-"""The changes, in radii, of which half passes."""
-_BLUR = 0.15
-"""The share of the head's step by which a contour's change is doubted: a moving face is blurred."""
+"""The changes of which half passes."""
+_BLUR, _MOST_BLUR = 0.3, 0.025
+"""The share of the head's step by which a contour's change is doubted, and its limit: motion blurs."""
 _CREEP = 0.06
 """The least that passes in a frame at 30 a second, so that the output always reaches the fit."""
 
 
 class _Filter(NamedTuple):
-    groups: Array
-    """Each point's contour."""
-    sizes: Array
-    changes: Array
     smooth: Array
     """(N,) complex64: the last output."""
+    groups: Array
+    """Each point's contour. The rest have a value for each contour."""
+    counts: Array
+    noises: Array
+    """How loosely it is fitted, against the others."""
+    changes: Array
+    """Its mean squared change, apart from the head's."""
 
 
 @part
@@ -35,34 +40,43 @@ def _gain(change: float, half: float, frames: float) -> float:
     return 1 - ((1 - _CREEP) / (1 + ratio * ratio)) ** frames
 
 
-@kernel
-def _advance(box: Box, points: Array, amount: float, frames: float, out: Array) -> None:
-    groups, sizes, changes, smooth = box.value
-    count = len(smooth)
-    old = new = turn = 0j
-    for i in range(count):
-        old, new = old + smooth[i] * (1 / count), new + complex(points[i, 0], points[i, 1]) * (1 / count)
-    area = 1e-9
-    for i in range(count):
-        turn += (complex(points[i, 0], points[i, 1]) - new) * (smooth[i] - old).conjugate()
-        area += (smooth[i] - old).real ** 2 + (smooth[i] - old).imag ** 2
-    turn, radius = turn * (1 / area), np.sqrt(area / count)
-    step = np.hypot(abs(new - old) / radius, abs(turn - 1))
-    head = _gain(step, _HEAD * amount, frames)
-
+@part
+def _head_motion(state: _Filter, points: Array, size: float) -> tuple[complex, complex, complex]:
+    """`turn * (smooth - old) + new` best matches `points`, trusting loose and changing contours least."""
+    smooth, groups, counts, noises, changes = state
+    old = new = product = 0j
+    total = square = 0.0
+    for i in range(len(smooth)):
+        weight = 1 / ((_CONTOUR * noises[groups[i]]) ** 2 + changes[groups[i]])
+        total, old, new = total + weight, old + weight * smooth[i], new + weight * points[i]
+        product += weight * points[i] * smooth[i].conjugate()
+        square += (weight * smooth[i] * smooth[i].conjugate()).real
+    old, new = old * (1 / total), new * (1 / total)
+    turn = (product - total * new * old.conjugate()) * (1 / (square - total * abs(old) ** 2))
     for g in range(len(changes)):
         changes[g] = 0
-    for i in range(count):
-        change = complex(points[i, 0], points[i, 1]) - (turn * (smooth[i] - old) + new)
-        changes[groups[i]] += change.real**2 + change.imag**2
-    half = (_CONTOUR + min(_BLUR * step, _CONTOUR)) * amount
+    for i in range(len(smooth)):
+        change = points[i] - (turn * (smooth[i] - old) + new)
+        changes[groups[i]] += (change.real**2 + change.imag**2) / (size * size * counts[groups[i]])
+    return turn, old, new
+
+
+@kernel
+def _advance(box: Box, points: Array, size: float, amount: float, frames: float) -> None:
+    smooth, groups, _, noises, changes = box.value
     for g in range(len(changes)):
-        changes[g] = _gain(np.sqrt(changes[g] / sizes[g]) / radius, half, frames)
-    for i in range(count):
+        changes[g] = 0
+    _head_motion(box.value, points, size)  # finds the contours that change, for the second to discount
+    turn, old, new = _head_motion(box.value, points, size)
+    step = np.hypot(abs(new - old) / size, abs(turn - 1))
+    head = _gain(step, _HEAD * amount, frames)
+    half = (_CONTOUR + min(_BLUR * step / frames, _MOST_BLUR)) * amount
+    for g in range(len(changes)):
+        changes[g] = _gain(np.sqrt(changes[g]), half * noises[g], frames)
+    for i in range(len(smooth)):
         carried = turn * (smooth[i] - old) + new
-        change = complex(points[i, 0], points[i, 1]) - carried
-        smooth[i] += head * (carried - smooth[i]) + changes[groups[i]] * change
-        out[i, 0], out[i, 1] = smooth[i].real, smooth[i].imag
+        smooth[i] += head * (carried - smooth[i]) + changes[groups[i]] * (points[i] - carried)
+        points[i] = smooth[i]
 
 
 class Smoother:
@@ -72,13 +86,16 @@ class Smoother:
         labels = -1 - np.arange(scheme.count)
         for number, contour in enumerate(scheme.contours):
             labels[list(contour.points)] = number
-        _, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-        self._box = Box(_Filter(groups, sizes, np.zeros(len(sizes)), points.view(np.complex64).flatten()))
+        _, groups, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        # Points slide along a long contour, such as a jaw, and are pinned on a short one, such as an eye.
+        lengths = np.array([radius(points[groups == g]) for g in range(len(counts))], float) / radius(points)
+        smooth = points.view(np.complex64).flatten()
+        self._box = Box(_Filter(smooth, groups, counts, 0.6 + lengths, np.zeros(len(counts))))
         self._amount = float(amount)
 
-    def __call__(self, points: Array, elapsed: float) -> Array:
-        """New (N, 2) points for a fit that is `elapsed` seconds after the last."""
+    def __call__(self, points: Array, size: float, elapsed: float) -> Array:
+        """New (N, 2) points for a fit of radius `size` that is `elapsed` seconds after the last."""
         out = points.copy()
         if self._amount:
-            _advance(self._box, points, self._amount, 30 * elapsed, out)
+            _advance(self._box, out.view(np.complex64).ravel(), size, self._amount, 30 * elapsed)
         return out

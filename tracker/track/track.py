@@ -33,5 +33,5 @@ class Track:
         if not fit.score > HOLD:
             return False
         self._velocity = 0.7 * (fit.centre - last.centre) / max(elapsed, 1 / 240)
-        self.fit, self.seen, self.points = fit, seconds, self._smoother(fit.points, elapsed)
+        self.fit, self.seen, self.points = fit, seconds, self._smoother(fit.points, fit.radius, elapsed)
         return True

@@ -25,9 +25,6 @@ _GRACE = 2.0
 """The seconds for which a lost face keeps its id."""
 _REACH = 3.0
 """How far from where it was lost, in radii, a face may come back with its id."""
-_VIDEO_RANK, _VIDEO_TRIES = -1.0, 2
-_STILL_RANK, _STILL_TRIES = -4.0, 12
-"""The least score of a proposal that is fitted, and the failures after which no more are."""
 
 
 def _checked(image: Any) -> bool:
@@ -109,10 +106,7 @@ class Tracker:
         """Every face in a still, most prominent first. The tracks are left alone."""
         if not _checked(image):
             return []
-        image = np.ascontiguousarray(image)
-        tries = _STILL_TRIES * math.ceil(image.shape[0] * image.shape[1] / 2e6)
-        fits = self.fitter.verify(image, self.fitter.propose(image, _STILL_RANK), [], tries)
-        fits = [fit for fit in (self.fitter.polish(image, fit) for fit in fits) if fit.score > ACCEPT]
+        fits = self.fitter.find(np.ascontiguousarray(image))
         size = image.shape[1], image.shape[0]
         return [
             Face(fit.points, id, fit.confidence, Subject(self.model, self._camera), 0.0, size)
@@ -150,8 +144,7 @@ class Tracker:
         self._lost = [track for track in self._lost if abs(seconds - track.seen) <= _GRACE]
         self._scans += 1
         known = [track.fit for track in self._tracks if track.fit.score >= ACCEPT]
-        proposals = self.fitter.propose(frame, _VIDEO_RANK, None if everywhere else self._scans)
-        fits = self.fitter.verify(frame, proposals, known, _VIDEO_TRIES * (4 if everywhere else 1))
+        fits = self.fitter.detect(frame, known, None if everywhere else self._scans)
         for track in self._lost:
             if not any(fit.covers(track.fit) for fit in known + fits):
                 fit = self.fitter.recover(frame, track.fit.points)

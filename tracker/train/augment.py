@@ -11,7 +11,7 @@ from tracker.arrays import Array
 from tracker.model.scheme import Scheme
 from tracker.model.shape import radius
 from tracker.train.backgrounds import random_patch
-from tracker.train.photos import RADIUS, Photo
+from tracker.train.photos import RADIUS, Photo, brightness
 
 SMALLEST_RADIUS = 13.0
 _RAMP = np.linspace(0, 1, 256, dtype=np.float32)
@@ -55,9 +55,9 @@ def _blend(image: Array, other: Array, mask: Array, softness: int) -> Array:
 
 def _new_surroundings(image: Array, points: Array, backdrop: Array, rng: Generator) -> Array:
     mask, centre = np.full(image.shape, 255, np.uint8), points.mean(0)
-    outline = centre + rng.uniform(1.1, 1.6) * (points - centre)
+    outline = centre + (1 + 0.6 * rng.random() ** 2) * (points - centre)
     cv2.fillConvexPoly(mask, cv2.convexHull(outline.astype(np.int32)), 0)
-    return _blend(image, backdrop, mask, int(rng.integers(3, 12)))
+    return _blend(image, backdrop, mask, int(rng.integers(2, 8)))
 
 
 def _occlude(image: Array, points: Array, size: float, backdrop: Array, rng: Generator) -> Array:
@@ -68,7 +68,7 @@ def _occlude(image: Array, points: Array, size: float, backdrop: Array, rng: Gen
     if rng.random() < 0.5:
         cv2.ellipse(mask, (tuple(centre), tuple(size * rng.uniform(0.3, 1.6, 2)), np.degrees(angle)), 255, -1)
         return _blend(image, backdrop, mask, 3)
-    skin = float(cv2.getRectSubPix(image, (int(size), int(size)), tuple(map(float, points.mean(0)))).mean())
+    skin = brightness(Photo(image, points))
     fingers, width = np.zeros_like(image), int(size * rng.uniform(0.2, 0.36)) + 1
     for finger in range(rng.integers(1, 5)):
         middle = centre + finger * width * rng.uniform(0.9, 1.2) * np.array([-np.sin(angle), np.cos(angle)])
@@ -171,6 +171,7 @@ def augmented(
     photo: Photo, backgrounds: Sequence[Array], scheme: Scheme, strength: float, rng: Generator
 ) -> Photo:
     """A new square picture of the object. `strength` scales the chance of each kind of harm."""
+    strength *= rng.uniform(0, 1.7)
     largest = min(max(float(radius(photo.points)), 30), RADIUS)
     size = (
         largest * rng.uniform(0.65, 1.05)
@@ -184,10 +185,12 @@ def augmented(
             image = _mark(image, points, size, scheme, rng)
     if rng.random() < 0.06 * strength:
         image = _backlight(image, points, rng)
-    elif rng.random() < 0.2 * strength:
-        plain = np.full_like(backdrop, rng.integers(256))
-        image = _new_surroundings(image, points, backdrop if rng.random() < 0.6 else plain, rng)
-    if rng.random() < 0.25 * strength:
+    elif rng.random() < 0.3 * strength:
+        # An outline is hardest to see against its own brightness.
+        contrast, level = rng.random() ** 2, brightness(Photo(image, points)) * np.exp(rng.normal(0, 0.4))
+        wall = cv2.convertScaleAbs(backdrop, alpha=contrast, beta=(1 - contrast) * level)
+        image = _new_surroundings(image, points, wall, rng)
+    if rng.random() < 0.3 * strength:
         image = _occlude(image, points, size, backdrop, rng)
     seen = Photo(degraded(image, size, strength, rng), points)
     return _cut_off(seen, rng) if rng.random() < 0.1 * strength else seen

@@ -23,6 +23,8 @@ Stage = CellStage | StripStage
 AAM_PARAMETERS, ASM_PARAMETERS = 48, 192
 LINEAR = 64
 _EPOCHS = 8
+_CLOSE, _GAP = 0.18, 7.0
+"""Points closer than this, in radii, add the error in their gap to the loss, with up to this weight."""
 
 
 def parameter_basis(course: Course, count: int) -> tuple[Array, Array]:
@@ -124,28 +126,41 @@ def parameters_of(fits: Array, update: Update, course: Course) -> Array:
     return (course.unposed(fits, fits) - as_complex(course.mean)).view(np.float32) @ update.basis.T
 
 
+def _loss_terms(mean: Array) -> Array:
+    """(2N, 2T): each point, then the gap across each pair of close points, such as lips and eyelids."""
+    distances = np.linalg.norm(mean[:, None] - mean, axis=-1)
+    first, second = np.nonzero(np.triu(distances < _CLOSE, 1))
+    pairs = distances[first, second].argsort()[: len(mean)]
+    points = np.eye(len(mean), dtype=np.float32)
+    gaps = (points[:, first] - points[:, second]) * np.float32(_GAP * (1 - distances[first, second] / _CLOSE))
+    return np.kron(np.hstack([points, gaps[:, pairs]]), np.eye(2, dtype=np.float32))
+
+
 def learn_update(update: Update, course: Course, lessons: Lessons, recipe: Recipe, rng: Generator) -> Update:
     """Minimise the mean distance of the points from the truth after the update."""
     basis, parameters = update.basis, parameters_of(lessons.fits, update, course)
     wanted = (course.unposed(lessons.truths, lessons.fits) - as_complex(course.mean)).view(np.float32)
     wanted -= parameters @ basis
 
-    def gradient(outputs: Array, rows: Array) -> Array:
-        misses = (outputs @ basis - wanted[rows]).view(np.complex64)
-        return (misses / (np.abs(misses) + np.float32(0.004))).view(np.float32) @ basis.T
-
     units = np.abs(wanted[:5000] @ basis.T).mean(0) + np.float32(1e-4)
+    terms = _loss_terms(course.mean)
+    wanted, effects = wanted @ terms, basis @ terms
+
+    def gradient(outputs: Array, rows: Array) -> Array:
+        misses = (outputs @ effects - wanted[rows]).view(np.complex64)
+        return (misses / (np.abs(misses) + np.float32(0.004))).view(np.float32) @ effects.T
+
     samples = Samples(lessons.codes, parameters * update.gains)
     return replace(update, network=refine(update.network, samples, gradient, units, recipe, rng))
 
 
 def learn_cascade(config: Config, course: Course, rng: Generator) -> list[Stage]:
-    assert config.stages is not None and config.samples is not None
+    assert config.stages is not None and config.samples is not None and config.dropout is not None
     stages: list[Stage] = []
     for settings in config.stages:
         stage = blank_stage(settings, course, np.array(config.anchors, np.int32), rng)
         lessons = collect(course, stages, stage, config.track_from, config.samples, rng)
-        update = learn_update(stage.update, course, lessons, Recipe(_EPOCHS), rng)
+        update = learn_update(stage.update, course, lessons, Recipe(_EPOCHS, dropout=config.dropout), rng)
         stages.append(replace(stage, update=update))
         del lessons  # or two stages' worth would be held at once
     return stages

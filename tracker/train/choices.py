@@ -63,6 +63,7 @@ def completed(config: Config, shapes: Array, scheme: Scheme) -> Config:
         # The papers' searches need learnt stages only to place a detection.
         "stages": _stages(count)[: None if cascade else COARSE],
         "samples": int(np.clip(6000 * np.sqrt(count), 30_000, 300_000)) if cascade else 10_000,
+        "dropout": 0.1 if count >= 300 else 0.25,
         "augmentation": 1.0 if count >= 300 else 0.6,
     }
     config = config.model_copy(
@@ -82,6 +83,7 @@ def summary(config: Config, scheme: Scheme) -> str:
     return (
         f"Points: {scheme.count}, in {len(scheme.contours)} contours, with {symmetry}\n"
         f"Stages: {stages} pixels, on a mesh of {len(config.anchors or ())} points; search: {config.search}\n"
-        f"Each learns from {config.samples:,} fits, at augmentation {config.augmentation:g}\n"
+        f"Each learns from {config.samples:,} fits, at augmentation {config.augmentation:g} "
+        f"and dropout {config.dropout:g}\n"
         f"Negatives: {negatives}"
     )

@@ -127,6 +127,13 @@ class Config(Section):
         description="How often pictures are shaded, blurred, darkened and hidden. By default it grows "
         "with the examples.",
     )
+    dropout: float | None = Field(
+        None,
+        ge=0,
+        le=0.8,
+        description="The share of its filters that a stage does without in each lesson. By default it "
+        "shrinks as the examples grow.",
+    )
     deformations: list[Deformation] = Field([], description="Ways to bend examples into new ones.")
     evaluate: Protocol = Field(Protocol(), description="How `tracker evaluate` cross-validates this config.")
 

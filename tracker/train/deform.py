@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.model.shape import as_points, radius, similarity, unpose
+from tracker.model.shape import as_points, similarity, unpose
 from tracker.train.config import Deformation
-from tracker.train.photos import Photo
+from tracker.train.photos import Photo, brightness
 from tracker.warp.frame import ReferenceFrame, delaunay
 from tracker.warp.software import SoftwareWarper
 
@@ -19,14 +19,6 @@ _DONORS = 0.04
 def _warp(source: Array, vertices: Array, triangles: Array, target: Array, canvas: Array) -> Array:
     frame = ReferenceFrame(vertices.astype(np.float32), triangles, *source.shape[::-1])
     return SoftwareWarper().synthesise(source, frame, target.astype(np.float32), canvas)
-
-
-def _brightness(photo: Photo) -> float:
-    side = int(radius(photo.points)) + 1
-    return (
-        float(cv2.getRectSubPix(photo.image, (side, side), tuple(map(float, photo.points.mean(0)))).mean())
-        + 1
-    )
 
 
 class Deformer:
@@ -65,7 +57,7 @@ class Deformer:
         )
         for gap in gaps:
             donor = self._photos[rng.choice(self._donors[tuple(gap)])]
-            inside = donor.image * np.float32(rng.uniform(0.4, 1.1) * _brightness(photo) / _brightness(donor))
+            inside = donor.image * np.float32(rng.uniform(0.4, 1.1) * brightness(photo) / brightness(donor))
             filled = _warp(inside, donor.points[gap], delaunay(self._mean[gap]), points[gap], image)
             seam = cv2.dilate((filled != image).astype(np.uint8), np.ones((3, 3))) > 0
             image = np.where(seam, cv2.GaussianBlur(filled, (0, 0), 0.6), filled)

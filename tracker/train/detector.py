@@ -60,7 +60,7 @@ def _positives(detector: Detector, course: Course, count: int, rng: Generator) -
             patch = cv2.resize(large * np.uint16(256), (_PATCH, _PATCH), interpolation=cv2.INTER_AREA)
             if rng.random() < 0.4:
                 patch = cv2.GaussianBlur(patch, (3, 3), 0.6)
-            proposer.scan_tile(patch, 0.0, 0.0, 1.0, _PATCH, _PATCH, np.inf)
+            proposer.scan_tile(patch, 0.0, 0.0, 1.0, _PATCH, _PATCH, np.inf, False)
             codes.append(_windows(proposer, _PATCH, _PATCH, np.full((1, 2), (_PATCH - WINDOW_PIXELS) // 2)))
         return np.concatenate(codes)
 

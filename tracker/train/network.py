@@ -37,7 +37,7 @@ class Recipe(NamedTuple):
 
     epochs: float
     rate: float = 6e-3
-    decay: float = 0.05
+    decay: float = 0.15
     dropout: float = 0.05
     anchored: bool = False
 

@@ -24,6 +24,12 @@ def to_grey(image: Array) -> Array:
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
 
 
+def brightness(photo: Photo) -> float:
+    """The mean grey level in the middle of the object, and at least 1."""
+    side, middle = int(radius(photo.points)) + 1, photo.points.mean(0).tolist()
+    return max(cv2.mean(cv2.getRectSubPix(photo.image, (side, side), middle))[0], 1)
+
+
 def resized(photo: Photo, zoom: float) -> Photo:
     size = np.maximum(np.rint(np.multiply(photo.image.shape[1::-1], zoom)), 1).astype(int)
     image = cv2.resize(photo.image, size.tolist(), interpolation=cv2.INTER_AREA)

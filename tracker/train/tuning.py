@@ -29,8 +29,7 @@ from tracker.warp.software import SoftwareWarper
 
 _SAMPLES, _RECOLLECTIONS = 10_000, 600
 _RADIUS, _SIDE = 44, 240
-RATE = 5e-4
-PULL = 10.0
+_RECIPE = Recipe(4, rate=1e-3, decay=5, anchored=True)
 
 
 def _recollection(appearance: AppearanceModel, backgrounds: Sequence[Array], rng: Generator) -> Photo:
@@ -68,16 +67,15 @@ def fine_tune(base: Model, config: Config, examples: Sequence[Example], rng: Gen
         new, pictures=make_pictures(photos, new.backgrounds, base.scheme, 1, len(new.pictures), rng)
     )
 
-    recipe = Recipe(4, RATE, PULL, anchored=True)
     stages: list[Stage] = []
     for stage in base.cascade:
         fresh = collect(new, stages, stage, base.track_from, samples, rng)
         known = collect(old, stages, stage, base.track_from, samples, rng, imitate=True)
         lessons = Lessons(*map(np.concatenate, zip(fresh, known, strict=True)))
-        stages.append(replace(stage, update=learn_update(stage.update, new, lessons, recipe, rng)))
+        stages.append(replace(stage, update=learn_update(stage.update, new, lessons, _RECIPE, rng)))
 
     pictures = [picture for pair in zip(new.pictures, old.pictures, strict=True) for picture in pair]
     both = Course(pictures, new.backgrounds, base.scheme, base.shape.mean)
-    detector = learn_detector(base.detector, both, samples // 2, recipe, rng)
-    criterion = learn_criterion(base.criterion, both, stages, detector, samples // 2, recipe, rng)
+    detector = learn_detector(base.detector, both, samples // 2, _RECIPE, rng)
+    criterion = learn_criterion(base.criterion, both, stages, detector, samples // 2, _RECIPE, rng)
     return replace(base, config=config.stored(), stages=tuple(stages), detector=detector, criterion=criterion)
