@@ -1,8 +1,9 @@
 # The bundled model: iBUG's 68 points. docs/config.md explains every key.
 data: ../../shared/data/faces/train
 extra:
-  - {data: ../../shared/data/faces/turned, share: 0.18, extremes: true}
-  - {data: fairface68.json, share: 0.13}
+  - {data: ../../shared/data/faces/turned, share: 0.17, extremes: true}
+  - {data: fairface68.json, share: 0.12}
+  - {data: fairface68.json, share: 0.06, extremes: true}  # the only real photos of strong turns
 backgrounds: ../../shared/data/backgrounds
 holdout: 0
 

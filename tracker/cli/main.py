@@ -79,6 +79,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         log.error("tracker: stopped, because the program reading the output closed the pipe")
         return 141
+    except ImportError as error:
+        if not any(library in str(error) for library in ("libGL", "libglib", "libgthread", "libxcb")):
+            raise
+        log.error("tracker: OpenCV needs a system library (%s): install libgl1 and libglib2.0-0", error)
+        return 1
     except (TrackerError, OSError) as error:
         log.error("tracker: %s", describe_error(error))
         return 1

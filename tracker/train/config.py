@@ -169,8 +169,8 @@ def _explain(error: ValidationError) -> str:
     allowed = dict.fromkeys(
         p["msg"].removeprefix("Input should be ") for p in problems if place(p) == place(first)
     )
-    if first["type"] == "missing":
-        return f"{place(first)} is missing"
+    if first["type"] == "missing" or first["input"] is None:
+        return f"{place(first).removesuffix('.0')} is missing: give it a value"
     reason = "expected " * first["msg"].startswith("Input should be") + ", or ".join(allowed)
     return f"{place(first) or 'the config'} cannot be {first['input']!r:.60}: {reason}"
 
@@ -216,7 +216,10 @@ def load_config(path: str | Path, data: str | Path | None = None) -> Config:
         raise TrackerError(f"cannot read the config {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise TrackerError(f"{path}, line {line}: {error.problem}") from None
+        problem = str(error.problem).replace(
+            "character '\\t' that cannot start any token", "a tab: use spaces"
+        )
+        raise TrackerError(f"{path}, line {line}: {problem}") from None
     except yaml.YAMLError:
         raise TrackerError(f"{path} is not UTF-8 text: save the config as UTF-8") from None
     if not isinstance(keys, dict | None):

@@ -19,7 +19,7 @@ from tracker.train.course import Course
 from tracker.train.network import Recipe, Samples, refine
 from tracker.train.parallel import in_chunks
 
-_GOOD, _BAD = 0.14, 0.3
+_GOOD, _BAD = 0.18, 0.36
 """The mean errors, in radii, up to which a fit is on the object, and from which it is off."""
 _SCENE = 320
 _TRIES = 10
