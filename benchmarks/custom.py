@@ -113,20 +113,16 @@ def tune(data: Path, folder: Path) -> None:
 
 
 def scale(data: Path, folder: Path) -> None:
-    """The training faces once, then ten times over with one photo in a hundred at 12 megapixels."""
-    examples = load_examples([data / "faces/train"])[0]
-    for copies in 1, 10:
-        (place := folder / str(copies)).mkdir()
-        for number, example in enumerate(examples * copies):
-            image = example.read()
-            zoom = np.sqrt(12e6 / image[:, :, 0].size) if number % 100 == 0 else 1
-            write(
-                place / f"{number}.jpg",
-                cv2.resize(image, None, fx=zoom, fy=zoom),
-                (example.points + 0.5) * zoom - 0.5,
-            )
-        print(f"{len(examples) * copies:,} examples", flush=True)
-        train(place)
+    """The training faces ten times over, with one photo in a hundred at 12 megapixels."""
+    for number, example in enumerate(load_examples([data / "faces/train"])[0] * 10):
+        image = example.read()
+        zoom = np.sqrt(12e6 / image[:, :, 0].size) if number % 100 == 0 else 1
+        write(
+            folder / f"{number}.jpg",
+            cv2.resize(image, None, fx=zoom, fy=zoom),
+            (example.points + 0.5) * zoom - 0.5,
+        )
+    train(folder)
 
 
 if __name__ == "__main__":

@@ -28,13 +28,14 @@ appearance: {size: 168, margin: 0.45, headroom: 1.2, texture_modes: 30}
 
 stages:
   - {size: 48, hidden: 256}
-  - {size: 48, hidden: 192}
+  - {size: 48, hidden: 256}
+  - {size: 48}
   - {size: 48}
   - {size: 64}
   - {size: 96}
   - {kind: asm, size: 128}
   - {kind: asm, size: 192}
-track_from: 1
+track_from: 2
 samples: 240000
 augmentation: 1
 dropout: 0.1

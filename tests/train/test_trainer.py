@@ -112,6 +112,7 @@ def test_an_existing_model_is_refused_before_any_work(trained, capsys):
         ({"anchors": [0, 1, 11]}, "anchors names point 11"),
         ({"mirror": [[0, 1], [1, 2]]}, "each point once"),
         ({"track_from": 9}, "track_from"),
+        ({"samples": 10**6, "stages": [{"size": 256}] * 2}, "samples cannot be"),
         ({"data": []}, "names no examples"),
     ],
 )

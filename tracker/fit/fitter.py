@@ -18,6 +18,7 @@ from tracker.warp.warper import Warper
 
 ACCEPT = 2.0
 """The criterion's score above which a detection is an object."""
+_SMALL = 40.0
 COARSE = 2
 """The stages that run before a detection is first judged."""
 _PROMISING, _WORTH_POLISH = -4.0, 0.0
@@ -53,6 +54,11 @@ class Fit(NamedTuple):
 def _mean(fits: Sequence[Fit]) -> Fit:
     points, score, centre, radius = (sum(values) / len(fits) for values in zip(*fits, strict=True))
     return Fit(np.asarray(points, np.float32), score, centre, radius)
+
+
+def _convincing(fit: Fit) -> bool:
+    """A small detection needs a better score: an image has many more places for one to arise by chance."""
+    return fit.score > ACCEPT and fit.score > ACCEPT + 2.5 * math.log(_SMALL / fit.radius)
 
 
 class Fitter:
@@ -172,7 +178,7 @@ class Fitter:
             fit = self.recover(image, self.proposer.start(proposal))
             if thorough and fit.score > _WORTH_POLISH:
                 fit = self.polish(image, fit)
-            if fit.score > ACCEPT and not any(other.covers(fit) for other in taken):
+            if _convincing(fit) and not any(other.covers(fit) for other in taken):
                 taken.append(fit)
             else:
                 failed.append(proposal)

@@ -8,13 +8,18 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.fit.fitter import COARSE
+from tracker.lanes import whole
+from tracker.model.cells import cell_count
 from tracker.model.scheme import Contour, Scheme
+from tracker.model.stage import STRIP_FEATURES
 from tracker.train.config import Config, ContourConfig, StageConfig
 from tracker.train.layout import spread
 from tracker.train.scheme import infer_scheme
 from tracker.train.shape import procrustes_mean
 
-MIN_EXAMPLES, MAX_EXAMPLES = 3, 200_000
+MIN_EXAMPLES, MAX_EXAMPLES = 3, 60_000
+_USUAL_BYTES, _MAX_BYTES = 1.6e9, 8e9
+"""The features that one stage learns from are held in memory."""
 
 
 def check_count(count: int) -> None:
@@ -52,26 +57,38 @@ def _stages(count: int) -> list[StageConfig]:
     return [StageConfig(kind=kind, size=size, hidden=hidden) for kind, size in sizes]
 
 
+def _sample_bytes(stages: list[StageConfig], points: int) -> int:
+    sizes = [cell_count(stage.size, stage.size) for stage in stages if stage.kind == "aam"]
+    return max([STRIP_FEATURES * whole(points), *sizes])
+
+
 def completed(config: Config, shapes: Array, scheme: Scheme) -> Config:
     """`config`, with every open choice made."""
     count, cascade = len(shapes), config.search == "cascade"
+    # The papers' searches need learnt stages only to place a detection.
+    stages = config.stages or _stages(count)[: None if cascade else COARSE]
+    each = _sample_bytes(stages, scheme.count)
+    if (config.samples or 0) * each > _MAX_BYTES:
+        raise TrackerError(
+            f"samples cannot be {config.samples} with these stages: at most {_MAX_BYTES // each:.0f}"
+        )
+    if config.track_from >= len(stages):
+        raise TrackerError(f"track_from cannot be {config.track_from}: the stages are 0 to {len(stages) - 1}")
     chosen: dict[str, Any] = {
         "contours": [ContourConfig(points=list(c.points), closed=c.closed) for c in scheme.contours],
         "mirror": [(a, b) for a, b in enumerate(scheme.mirror) if a < b],
         # Close points make thin triangles, which fold as soon as the fit is a little off.
         "anchors": spread(procrustes_mean(shapes), 0.3, 32).tolist(),
-        # The papers' searches need learnt stages only to place a detection.
-        "stages": _stages(count)[: None if cascade else COARSE],
-        "samples": int(np.clip(6000 * np.sqrt(count), 30_000, 300_000)) if cascade else 10_000,
+        "stages": stages,
+        "samples": int(min(max(6000 * np.sqrt(count), 30_000), 300_000, _USUAL_BYTES / each))
+        if cascade
+        else 10_000,
         "dropout": 0.1 if count >= 300 else 0.25,
         "augmentation": 1.0 if count >= 300 else 0.6,
     }
-    config = config.model_copy(
+    return config.model_copy(
         update={key: value for key, value in chosen.items() if getattr(config, key) is None}
     )
-    if config.track_from >= (count := len(config.stages or ())):
-        raise TrackerError(f"track_from cannot be {config.track_from}: the stages are 0 to {count - 1}")
-    return config
 
 
 def summary(config: Config, scheme: Scheme) -> str:
