@@ -1,8 +1,10 @@
 """How the project compiles: lazily, cached on disk, and without the GIL."""
 
 import logging
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import numba
@@ -12,6 +14,19 @@ from numba.experimental import structref
 # NaN and infinity keep their meaning; only the order of sums may change.
 _njit: Any = numba.njit  # its annotations list only some of its options
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}, "nogil": True}
+
+
+def _skip_blas_probe() -> None:
+    """Numba imports SciPy's linear algebra only to see if it is there: a tenth of our start-up time."""
+    if (probed := "scipy.linalg.cython_blas") not in sys.modules:
+        sys.modules[probed] = None  # type: ignore[assignment]
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[probed]
+
+
+_skip_blas_probe()
 
 
 class _Notice(event.Listener):

@@ -1,6 +1,7 @@
 """The `tracker` command: choose a subcommand, and turn a user's mistake into one line."""
 
 import argparse
+import gc
 import logging
 import os
 import signal
@@ -62,6 +63,7 @@ def dispatch(words: Sequence[str]) -> int | None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     configure_opencv()
+    gc.set_threshold(50_000)  # numba's imports make many objects, and no garbage worth collecting
     log, messages = logging.getLogger("tracker"), logging.StreamHandler()
     log.setLevel(logging.INFO)
     log.addHandler(messages)

@@ -1,5 +1,6 @@
 """OpenGL 3.3 core contexts: a window's, a hidden window's, or EGL's with no display at all."""
 
+import os
 import sys
 import threading
 import weakref
@@ -145,6 +146,18 @@ class BorrowedContext:
                 function(*arguments)
 
 
+@contextmanager
+def _no_mesa_threads() -> Iterator[None]:
+    """On warps this small, waking the software renderer's threads costs more than they save."""
+    chosen = "LP_NUM_THREADS" in os.environ
+    os.environ.setdefault("LP_NUM_THREADS", "0")
+    try:
+        yield
+    finally:
+        if not chosen:
+            del os.environ["LP_NUM_THREADS"]
+
+
 class EGLContext:
     """A context on a graphics device itself. It is current only while in use, so any thread may use it."""
 
@@ -157,7 +170,8 @@ class EGLContext:
         for device in sorted(devices(), key=lambda device: device.software):
             with suppress(OpenGLError):  # a device may be listed and yet be closed to this user
                 display = EGL.eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, device.handle, None)
-                EGL.eglInitialize(display, None, None)
+                with _no_mesa_threads():
+                    EGL.eglInitialize(display, None, None)
                 EGL.eglBindAPI(EGL.EGL_OPENGL_API)
                 context = EGL.eglCreateContext(display, None, EGL.EGL_NO_CONTEXT, (EGL.EGLint * 5)(*wishes))
                 if context:
