@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class Scheme:
         edges: list[tuple[int, int]] = []
         for contour in self.contours:
             path = contour.points + contour.points[: contour.closed]
-            edges += zip(path, path[1:], strict=False)
+            edges += pairwise(path)
         return np.array(edges, np.int32).reshape(-1, 2)
 
     @cached_property
