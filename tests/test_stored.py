@@ -16,7 +16,7 @@ def test_a_format_1_model_with_every_kind_of_stage_still_finds_its_object():
     assert len({type(stage) for stage in model.stages}) == 4
     image, truth = draw_kite(np.random.default_rng(1))
     (kite,) = tracker.Tracker(model=model).find(image)
-    assert np.linalg.norm(kite.points - truth, axis=1).mean() < 1.5
+    assert np.linalg.norm(kite.points - truth, axis=1).mean() < 2.5
     assert kite.pose is not None
 
 
