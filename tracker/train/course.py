@@ -18,6 +18,9 @@ from tracker.train.backgrounds import random_patch
 from tracker.train.parallel import in_chunks
 from tracker.train.photos import Photo, mirrored
 
+SCENE = 320
+"""The side of a picture with no object."""
+
 
 def make_pictures(
     photos: Sequence[Photo],
@@ -57,9 +60,9 @@ class Course:
         """A sample of the unposed shapes."""
         return self.unposed(self.truths[:10000], self.truths[:10000])
 
-    def scene(self, side: int, rng: Generator) -> Array:
+    def scene(self, rng: Generator) -> Array:
         """A square picture with no object, harmed as the pictures are, so that harm is no clue."""
-        return degraded(random_patch(self.backgrounds, side, rng), 35, 1, rng)
+        return degraded(random_patch(self.backgrounds, SCENE, rng), 35, 1, rng)
 
     def pose(self, shapes: Array) -> tuple[Array, Array]:
         """(..., 1) `turn` and `centre`, as the fitter finds them."""

@@ -15,13 +15,12 @@ from tracker.model.detector import Detector
 from tracker.model.shape import as_complex
 from tracker.model.stage import CellStage
 from tracker.train.cascade import Lessons, Rehearsal, Stage, parameters_of
-from tracker.train.course import Course
+from tracker.train.course import SCENE, Course
 from tracker.train.network import Recipe, Samples, refine
 from tracker.train.parallel import in_chunks
 
 _GOOD, _BAD = 0.18, 0.36
 """The mean errors, in radii, up to which a fit is on the object, and from which it is off."""
-_SCENE = 320
 _TRIES = 10
 
 
@@ -65,9 +64,9 @@ def _on_backgrounds(
         score = LearntStep(rehearsal.sampler, criterion.update, rehearsal.state)
         codes, fits = [], []
         for _ in rows:
-            scene = course.scene(_SCENE, rng)
+            scene = course.scene(rng)
             starts = [as_complex(proposer.start(p)) for p in proposer.propose(scene, -np.inf)[: _TRIES - 2]]
-            places = _SCENE * (rng.random((2, 1)) + 1j * rng.random((2, 1)))
+            places = SCENE * (rng.random((2, 1)) + 1j * rng.random((2, 1)))
             for start in [*starts, *(places + rng.uniform(20, 90, (2, 1)) * as_complex(course.mean))]:
                 rehearsal.run(scene, start, 0, COARSE)
                 for frame in range(6):

@@ -22,7 +22,6 @@ _RECALL = 0.985
 """The share of the training windows, displaced and harmed as they are, that the templates pass."""
 _PULL = 10
 _PATCH = 48
-_SCENE = 320
 _POSE_UNITS = np.array([0.1, 0.25, 0.15, 0.15], np.float32)
 
 
@@ -74,7 +73,7 @@ def _negatives(detector: Detector, course: Course, scenes: int, each: int, rng: 
         proposer, chosen = Proposer(detector), []
         for _ in rows:
             codes, scores = [], []
-            for tile, hits in proposer.scan(course.scene(_SCENE, rng), -np.inf):
+            for tile, hits in proposer.scan(course.scene(rng), -np.inf):
                 ranks = hits[:, 2] + rng.gumbel(0, 1, len(hits))
                 best = np.argsort(-ranks)[:each]
                 codes.append(_windows(proposer, tile.width, tile.height, hits[best, :2]))

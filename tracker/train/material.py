@@ -1,6 +1,5 @@
 """From a config's files to the course that the stages learn from."""
 
-import logging
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -19,8 +18,6 @@ from tracker.train.deform import Deformer
 from tracker.train.examples import Example, load_examples
 from tracker.train.parallel import in_chunks
 from tracker.train.photos import Photo, cropped
-
-log = logging.getLogger(__name__)
 
 _DEFORMED = 0.3
 """The share of the pictures that are of deformed examples."""

@@ -65,16 +65,13 @@ def _base(config: Config) -> Model:
 
 def _with_detection(model: Model, config: Config, course: Course, rng: Generator) -> Model:
     assert config.samples is not None
+    count, recipe = config.samples // 3, Recipe(4, dropout=0.15)
     with _timed("Detector"):
-        detector = learn_detector(
-            blank_detector(course, rng), course, config.samples // 3, Recipe(4, dropout=0.15), rng
-        )
+        detector = learn_detector(blank_detector(course, rng), course, count, recipe, rng)
     with _timed("Fit criterion"):
         blank = blank_stage(_CRITERION, course, np.array(config.anchors, np.int32), rng, scorer=True)
         assert isinstance(blank, CellStage)
-        criterion = learn_criterion(
-            blank, course, model.cascade, detector, config.samples // 3, Recipe(4, dropout=0.15), rng
-        )
+        criterion = learn_criterion(blank, course, model.cascade, detector, count, recipe, rng)
     return replace(model, detector=detector, criterion=criterion)
 
 
