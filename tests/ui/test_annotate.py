@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import cv2
@@ -76,6 +77,8 @@ def test_with_no_model_the_first_clicks_define_the_scheme(desk):
     for point, keys in zip(points, ([], ["Return"], ["c"], [], ["Return"]), strict=True):
         desk.click(view.to_canvas(point))  # Enter after only two points is refused
         desk.key(*keys)
+    # The label lands before the progress that gives its point count, and `work` refuses the pair between.
+    desk.until(lambda: json.loads(next(OUTPUT.glob(".*/progress.json")).read_bytes())["index"] == 1)
     desk.until(lambda: work().index == 1)
     [label], _ = read_labels([OUTPUT])
     assert np.allclose(label.points, points, atol=0.2)
