@@ -120,6 +120,26 @@ def test_strips_ignore_gain_and_offset_and_swap_signs_in_a_negative(model, astro
     np.testing.assert_allclose(strips(255 - even)[:, ::-1] ** 2, strips(even) ** 2, atol=0.01)
 
 
+def test_strips_match_a_reference_sampled_by_scipy(model, astronaut):
+    grey, spacing = cv2.cvtColor(astronaut, cv2.COLOR_BGR2GRAY), 0.04
+    state = looking(model, grey, 29, 220 + 130j)
+    sampler = StripSampler(spacing, model.scheme.neighbours, state)
+    sampler.read()
+
+    points = as_complex(state.points)
+    tangents = points[model.scheme.neighbours[:, 1]] - points[model.scheme.neighbours[:, 0]]
+    offsets = np.arange(-5, 6)[:, None] + 1.5j * np.arange(-2, 3)
+    places = points[:, None, None] + (-1j * tangents / abs(tangents))[:, None, None] * 29 * spacing * offsets
+    strips = map_coordinates(grey * 1.0, [places.imag, places.real], order=1)
+    along, across = np.diff(strips, axis=1), np.diff(strips, axis=2)
+    halves = np.stack([along[:, :, :3].sum(2), along[:, :, 2:].sum(2)], axis=2)
+    thirds = across[:, 1:10].reshape(68, 3, 3, 4).sum(2).mT
+    differences = np.hstack([halves.reshape(68, -1), thirds.reshape(68, -1)]).T
+    differences *= 0.2 / (abs(differences).mean(0) + 1)
+    expected = np.maximum(np.stack([differences, -differences], axis=1), 0)
+    np.testing.assert_allclose(sampler.features.reshape(32, 2, -1)[:, :, :68] ** 2, expected, atol=1e-3)
+
+
 def test_an_update_adds_the_networks_prediction_to_the_parameters(model, astronaut):
     stage, state, mean = model.cascade[0], looking(model, astronaut, 45, 220 + 130j), model.shape.mean
     state.points += np.random.default_rng(0).normal(0, 1, (68, 2))

@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -81,12 +82,22 @@ def test_an_index_out_of_range_is_refused(tmp_path, name, value):
         load_model(rewritten(tmp_path / "bad.model", lambda _, arrays: arrays[f"model.{name}"].fill(value)))
 
 
+class Trap:
+    """Unpickling this makes a folder."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
 def test_pickled_objects_are_never_loaded(tmp_path):
-    path = rewritten(
-        tmp_path / "bad.model", lambda _, arrays: arrays.update({"model.shape.mean": np.array([{}])})
-    )
+    trap = np.array([Trap(tmp_path / "sprung")])
+    path = rewritten(tmp_path / "bad.model", lambda _, arrays: arrays.update({"model.shape.mean": trap}))
     with pytest.raises(TrackerError, match="damaged"):
         load_model(path)
+    assert not (tmp_path / "sprung").exists()
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
