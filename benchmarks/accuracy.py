@@ -18,9 +18,9 @@ import numpy as np
 from tracker import Tracker, load_model
 from tracker.fit.fitter import Fitter
 from tracker.io.images import read_image
+from tracker.model.features import Patch
 from tracker.model.model import Model
 from tracker.model.shape import align, radius
-from tracker.model.stage import CellStage
 from tracker.train.config import StageConfig, load_config
 from tracker.train.examples import load_examples
 from tracker.train.trainer import train_model
@@ -57,7 +57,7 @@ def groups(data: Path) -> None:
 
 def _error(model: Model, folder: Path) -> tuple[float, float]:
     """The mean error from the mean shape, a tenth of a radius off; and the median ms of a tracked frame."""
-    fitter, rng = Fitter(replace(model, criterion=None), SoftwareWarper()), np.random.default_rng(0)
+    fitter, rng = Fitter(replace(model, verifier=None), SoftwareWarper()), np.random.default_rng(0)
     errors, times = [], []
     for example in load_examples([folder], skip_bad=True)[0]:
         truth, image = example.points, example.read()
@@ -73,7 +73,10 @@ def _error(model: Model, folder: Path) -> tuple[float, float]:
 
 def parts(data: Path) -> None:
     hybrid = load_model()
-    aam = replace(hybrid, stages=tuple(stage for stage in hybrid.stages if isinstance(stage, CellStage)))
+    aam = replace(
+        hybrid,
+        stages=tuple(stage for stage in hybrid.cascade if isinstance(stage.regressor.features[0], Patch)),
+    )
     stages = [StageConfig(kind="asm", size=size) for size in (32, 32, 48, 64, 96, 144)]
     config = load_config(CONFIGS / "face68.yaml").model_copy(update={"stages": stages, "samples": 100_000})
     asm = train_model(config, load_examples([data / "faces/train"])[0], detection=False)

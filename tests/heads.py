@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from tracker.model.ibug import GROUPS
 from tracker.model.scheme import Contour, Scheme
 
 MIRROR = (
@@ -11,7 +12,7 @@ MIRROR = (
     *range(54, 47, -1), *range(59, 54, -1), *range(64, 59, -1), 67, 66, 65,
 )  # fmt: skip
 RUNS = (0, 17), (17, 22), (22, 27), (27, 31), (31, 36), (36, 42), (42, 48), (48, 60), (60, 68)
-IBUG = Scheme(68, tuple(Contour(tuple(range(*run)), closed=run[0] >= 36) for run in RUNS), MIRROR)
+IBUG = Scheme(68, tuple(Contour(tuple(range(*run)), closed=run[0] >= 36) for run in RUNS), MIRROR, GROUPS)
 
 
 def ring(count, x, y, width, height):

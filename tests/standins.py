@@ -76,7 +76,7 @@ class Camera:
 
 
 def model_of(count=68, solid=True):
-    return SimpleNamespace(scheme=Scheme(count, (Contour(tuple(range(count))),)), solid=solid or None)
+    return SimpleNamespace(scheme=Scheme(count, (Contour(tuple(range(count))),)), shape3d=solid or None)
 
 
 def face_of(seed=0, count=68, id=0, angles=(20, -10, 5), position=(30, -40, 600), solid=True):

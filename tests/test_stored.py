@@ -1,5 +1,6 @@
 """Files written by a release must open, whole, in every later one. Never regenerate those in stored/."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,8 @@ import pytest
 
 import tracker
 from tracker.fit.fitter import Fitter
+from tracker.model import migrate
+from tracker.model.provenance import Provenance
 from tracker.warp.software import SoftwareWarper
 
 STORED = Path(__file__).with_name("stored")
@@ -33,25 +36,26 @@ def test_each_format_1_stage_gives_its_old_features_and_points(fitter, golden, n
     fitter.state.points[:] = golden[f"before_{number}"]
     step = fitter.steps[number]
     step()
-    features, expected = step.sampler.features, golden[f"features_{number}"]
-    if number == 3:
-        features = features.reshape(64, -1)[:, :11].ravel()
     # Squared, because a root magnifies rounding near zero.
-    np.testing.assert_allclose(features**2, expected**2, atol=2e-4)
+    np.testing.assert_allclose(step.sampler.features**2, golden[f"features_{number}"] ** 2, atol=2e-4)
     np.testing.assert_allclose(fitter.state.points, golden[f"after_{number}"], atol=0.005)
 
 
 def test_a_format_1_detector_and_verifier_give_their_old_scores(fitter, golden):
     fitter.state.points[:] = golden["after_3"]
     assert fitter.criterion() == pytest.approx(golden["score"], abs=0.005)
-    best = fitter.propose(golden["image"], -2.5, thorough=True)[:5]
+    best = fitter.propose(golden["image"], -2.5, slack=2.0)[:5]
     found = [(each.score, each.centre.real, each.centre.imag, each.radius) for each in best]
     np.testing.assert_allclose(found, golden["proposals"], atol=0.01)
 
 
+@pytest.mark.parametrize("saved_again", [False, True])
 @pytest.mark.parametrize("name", MODELS)
-def test_a_format_1_model_finds_and_tracks_its_old_points(golden, name):
-    follower, image = tracker.Tracker(model=STORED / MODELS[name][0]), golden[MODELS[name][1]]
+def test_a_format_1_model_finds_and_tracks_its_old_points(golden, name, saved_again, tmp_path):
+    path, image = STORED / MODELS[name][0], golden[MODELS[name][1]]
+    if saved_again:
+        tracker.save_model(tracker.load_model(path), path := tmp_path / "new.model")
+    follower = tracker.Tracker(model=path)
     (kite,) = follower.find(image)
     np.testing.assert_allclose(kite.points, golden[f"{name}_found"], atol=0.05)
     np.testing.assert_allclose(kite.pose[:3], golden[f"{name}_angles"], atol=0.1)
@@ -68,3 +72,11 @@ def test_a_format_1_recording_keeps_its_values(suffix):
     np.testing.assert_allclose(rows["position"][0], [-0.16, 17.93, 344.77], atol=1e-2)
     assert np.isfinite(rows["points3d"][0]).all()
     assert np.isfinite(rows["smile"][0])
+
+
+def test_what_was_tuned_from_the_format_1_default_keeps_its_non_commercial_terms(monkeypatch):
+    path = STORED / "format-1-cascade.model"
+    model = tracker.load_model(path)
+    assert model.provenance == Provenance()
+    monkeypatch.setattr(migrate, "_BUNDLED_MEAN", hashlib.sha256(model.shape.mean.tobytes()).hexdigest())
+    assert tracker.load_model(path).provenance.terms == "Non-commercial research only"

@@ -4,16 +4,21 @@ import cv2
 import numpy as np
 import pytest
 from scipy.ndimage import correlate, map_coordinates, uniform_filter
+from scipy.special import expit
 
 from tracker.fit.aam import CellSampler
 from tracker.fit.asm import StripSampler
 from tracker.fit.detect import PARTS, Proposer, plan
 from tracker.fit.state import State
-from tracker.fit.step import LearntStep
+from tracker.fit.step import Predictor, Step
 from tracker.model.detector import WINDOW, WINDOW_PIXELS
+from tracker.model.features import Hog, Patch, Strips
 from tracker.model.file import load_model
+from tracker.model.network import Layer, Network
 from tracker.model.shape import align, as_complex, as_points, similarity, unpose
-from tracker.train.layout import make_mesh
+from tracker.model.stage import Head, Output, Regressor
+from tracker.train.layout import shape_free_patch
+from tracker.warp.frame import ReferenceFrame
 from tracker.warp.software import SoftwareWarper
 
 
@@ -23,7 +28,7 @@ def model():
 
 
 def looking(model, image, radius, centre, roll=0.2):
-    state = State(model.shape.mean)
+    state = State(model.shape.mean, model.roi)
     state.points[:] = as_points(as_complex(model.shape.mean) * radius * np.exp(1j * roll) + centre)
     state.look(image)
     return state
@@ -89,7 +94,7 @@ def test_the_shape_free_texture_is_the_image_under_the_pose(model, astronaut):
     grey = cv2.cvtColor(astronaut, cv2.COLOR_BGR2GRAY)
     state, mesh = (
         looking(model, grey, 30, 220 + 130j),
-        make_mesh(model.shape.mean, np.arange(27, dtype=np.int32), 96),
+        shape_free_patch(model.shape.mean, np.arange(27, dtype=np.int32), 96),
     )
     sampler = CellSampler(mesh, state, SoftwareWarper())
     sampler.read()
@@ -101,7 +106,9 @@ def test_the_shape_free_texture_is_the_image_under_the_pose(model, astronaut):
 
 
 def test_cells_match_a_reference_built_on_angles(model, astronaut):
-    sampler = CellSampler(model.cascade[0].mesh, looking(model, astronaut, 45, 220 + 130j), SoftwareWarper())
+    sampler = CellSampler(
+        model.cascade[0].regressor.features[0], looking(model, astronaut, 45, 220 + 130j), SoftwareWarper()
+    )
     sampler.read()
     expected = reference_cells(sampler.texture, 0.3)
     cells = sampler.features.reshape(8, expected.shape[1], -1)[:, :, :-1]
@@ -110,9 +117,9 @@ def test_cells_match_a_reference_built_on_angles(model, astronaut):
 
 def test_strips_ignore_gain_and_offset_and_swap_signs_in_a_negative(model, astronaut):
     def strips(image):
-        sampler = StripSampler(0.025, model.scheme.neighbours, looking(model, image, 45, 220 + 130j))
+        sampler = StripSampler(Strips(0.025), model.scheme.neighbours, looking(model, image, 45, 220 + 130j))
         sampler.read()
-        return sampler.features.reshape(32, 2, -1)[:, :, :68]
+        return sampler.features.reshape(32, 2, -1)
 
     even = astronaut & 254
     assert strips(even).std() > 0.1
@@ -123,7 +130,7 @@ def test_strips_ignore_gain_and_offset_and_swap_signs_in_a_negative(model, astro
 def test_strips_match_a_reference_sampled_by_scipy(model, astronaut):
     grey, spacing = cv2.cvtColor(astronaut, cv2.COLOR_BGR2GRAY), 0.04
     state = looking(model, grey, 29, 220 + 130j)
-    sampler = StripSampler(spacing, model.scheme.neighbours, state)
+    sampler = StripSampler(Strips(spacing), model.scheme.neighbours, state)
     sampler.read()
 
     points = as_complex(state.points)
@@ -137,14 +144,14 @@ def test_strips_match_a_reference_sampled_by_scipy(model, astronaut):
     differences = np.hstack([halves.reshape(68, -1), thirds.reshape(68, -1)]).T
     differences *= 0.2 / (abs(differences).mean(0) + 1)
     expected = np.maximum(np.stack([differences, -differences], axis=1), 0)
-    np.testing.assert_allclose(sampler.features.reshape(32, 2, -1)[:, :, :68] ** 2, expected, atol=1e-3)
+    np.testing.assert_allclose(sampler.features.reshape(32, 2, -1) ** 2, expected, atol=1e-3)
 
 
 def test_an_update_adds_the_networks_prediction_to_the_parameters(model, astronaut):
     stage, state, mean = model.cascade[0], looking(model, astronaut, 45, 220 + 130j), model.shape.mean
     state.points += np.random.default_rng(0).normal(0, 1, (68, 2))
-    before, update = state.points.copy(), stage.update
-    step = LearntStep(CellSampler(stage.mesh, state, SoftwareWarper()), update, state)
+    before, update = state.points.copy(), stage.regressor
+    step = Step(stage, model.scheme, state, SoftwareWarper())
     moved = step()
 
     parameters = update.basis @ (unpose(before, mean) - mean).ravel()
@@ -153,6 +160,51 @@ def test_an_update_adds_the_networks_prediction_to_the_parameters(model, astrona
     expected = as_points(turn * as_complex(mean + (parameters @ update.basis).reshape(-1, 2)) + shift)
     np.testing.assert_allclose(state.points, expected, atol=0.01)
     assert moved == pytest.approx(np.sqrt(((expected - before) ** 2).sum(1).mean()) / abs(turn[0]), rel=1e-2)
+
+
+def eye_patch(model, name):
+    corners = np.float32([(-0.5, -0.5), (31.5, -0.5), (31.5, 23.5), (-0.5, 23.5)])
+    frame = ReferenceFrame(corners, np.int32([(0, 1, 2), (0, 2, 3)]), 32, 24)
+    ring = (corners - (15.5, 11.5)) * 0.03
+    return Patch(frame, np.int32([]), np.int32(model.scheme.group(name)), ring, 0.03, Hog())
+
+
+def test_a_rigid_patch_is_centred_on_its_pivot_and_turns_with_the_pose(model, astronaut):
+    grey = cv2.cvtColor(astronaut, cv2.COLOR_BGR2GRAY)
+    state = looking(model, grey, 30, 220 + 130j)
+    sampler = CellSampler(eye_patch(model, "left_eye"), state, SoftwareWarper())
+    sampler.read()
+    grid = np.arange(32) - 15.5 + 1j * (np.arange(24)[:, None] - 11.5)
+    places = as_complex(state.points)[42:48].mean() + 0.03 * 30 * np.exp(0.2j) * grid
+    expected = map_coordinates(grey * 1.0, [places.imag, places.real], order=1)
+    np.testing.assert_allclose(sampler.texture / 256, expected, atol=0.1)
+
+
+@pytest.mark.parametrize(("filters", "taps"), [(16, 8), (5, 7), (40, 30)])
+def test_a_head_on_its_own_patches_gives_named_outputs_at_any_width(model, astronaut, filters, taps):
+    rng, patches = (
+        np.random.default_rng(filters),
+        (eye_patch(model, "left_eye"), eye_patch(model, "right_eye")),
+    )
+
+    def layer(*shape):
+        return Layer.quantised(rng.normal(0, 0.3, shape), rng.normal(0, 0.3, shape[:-2] + shape[-1:]))
+
+    windows = rng.integers(2 * patches[0].size(68), size=(3, taps), dtype=np.int32)
+    network = Network(windows, layer(3, taps, filters), layer(3 * filters + 2, 70), 6, layer(70, 5))
+    regressor = Regressor(patches, model.shape.modes[:2], np.ones(2), network)
+    head = Head(regressor, (Output("pupils", 4), Output("shut", 1, "sigmoid")))
+    state = looking(model, astronaut, 45, 220 + 130j)
+    before, predictor = state.points.copy(), Predictor(head, model.scheme, state, SoftwareWarper())
+    predictor()
+
+    samplers = [CellSampler(patch, state, SoftwareWarper()) for patch in patches]
+    for sampler in samplers:
+        sampler.read()
+    expected = reference_network(network, np.concatenate([each.features for each in samplers]), [0, 0])
+    np.testing.assert_allclose(predictor.outputs()["pupils"], expected[:4], atol=1e-3)
+    np.testing.assert_allclose(predictor.outputs()["shut"], expit(expected[4:]), atol=1e-3)
+    np.testing.assert_array_equal(state.points, before)
 
 
 def test_forgetting_the_shape_keeps_the_pose(model, astronaut):

@@ -4,12 +4,13 @@ import os
 import numpy as np
 import pytest
 
-from tracker import TrackerError, load_model, save_model
+from tracker import Tracker, TrackerError, load_model, save_model
 from tracker.model.file import bundled_model
 
 
 def rewritten(path, change):
-    with np.load(bundled_model()) as stored:
+    save_model(load_model(), path, force=True)
+    with np.load(path) as stored:
         arrays = dict(stored)
     header = json.loads(arrays["header"].tobytes())
     change(header, arrays)
@@ -19,8 +20,9 @@ def rewritten(path, change):
 
 
 def test_a_model_is_saved_as_it_was_loaded(tmp_path):
-    save_model(load_model(), tmp_path / "copy.model")
-    with np.load(tmp_path / "copy.model") as copy, np.load(bundled_model()) as original:
+    save_model(load_model(), tmp_path / "original.model")
+    save_model(load_model(tmp_path / "original.model"), tmp_path / "copy.model")
+    with np.load(tmp_path / "copy.model") as copy, np.load(tmp_path / "original.model") as original:
         assert copy.files == original.files
         assert all(np.array_equal(copy[name], original[name]) for name in copy.files)
 
@@ -57,9 +59,9 @@ def test_a_cut_or_scrambled_file_gives_one_line(tmp_path, seed):
 
 
 def test_every_array_with_a_row_missing_is_refused_before_a_kernel_reads_it(tmp_path):
-    with np.load(bundled_model()) as stored:
+    with np.load(rewritten(tmp_path / "good.model", lambda *_: None)) as stored:
         names = [name for name in stored.files if name.startswith(("model.stages.0", "model.detector"))]
-    for name in set(names) - {"model.stages.0.mesh.frame.triangles"}:
+    for name in (name for name in names if not name.endswith(("triangles", "pivot"))):
         path = rewritten(
             tmp_path / "bad.model", lambda _, arrays, name=name: arrays.update({name: arrays[name][1:]})
         )
@@ -70,9 +72,9 @@ def test_every_array_with_a_row_missing_is_refused_before_a_kernel_reads_it(tmp_
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("stages.0.mesh.anchors", 68),
-        ("stages.0.mesh.frame.triangles", -1),
-        ("stages.0.update.network.windows", 10**6),
+        ("stages.0.regressor.features.0.anchors", 68),
+        ("stages.0.regressor.features.0.frame.triangles", -1),
+        ("stages.0.regressor.network.windows", 10**6),
         ("detector.ranker.windows", 392),
         ("shape.mean", np.nan),
     ],
@@ -80,6 +82,37 @@ def test_every_array_with_a_row_missing_is_refused_before_a_kernel_reads_it(tmp_
 def test_an_index_out_of_range_is_refused(tmp_path, name, value):
     with pytest.raises(TrackerError, match="damaged"):
         load_model(rewritten(tmp_path / "bad.model", lambda _, arrays: arrays[f"model.{name}"].fill(value)))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda model: model.update(stages=[]), "no cascade stage"),
+        (lambda model: model["detector"]["hog"].update(cell=8), "asks for 8"),
+        (lambda model: model["thresholds"].pop("accept"), "damaged"),
+        (lambda model: model["stages"][0].update(kind="Model"), "damaged"),
+    ],
+)
+def test_a_header_that_this_release_cannot_run_is_refused_on_loading(tmp_path, change, cause):
+    with pytest.raises(TrackerError, match=cause):
+        load_model(rewritten(tmp_path / "bad.model", lambda header, _: change(header["model"])))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: model["roi"].update(radius=12),
+        lambda model: model["stages"][-1]["regressor"]["features"][0].update(gain=0.4),
+        lambda model: model["verifier"]["regressor"]["features"][0]["hog"].update(floor=5000),
+        lambda model: model["schedule"].update(restarts=0),
+        lambda model: model["thresholds"].update(accept=1000),
+    ],
+)
+def test_the_fit_follows_the_files_own_definitions(tmp_path, astronaut, change):
+    def found(path):
+        return [(face.points.tolist(), face.confidence) for face in Tracker(model=path).find(astronaut)]
+
+    assert found(rewritten(tmp_path / "a.model", lambda header, _: change(header["model"]))) != found(None)
 
 
 class Trap:

@@ -19,7 +19,7 @@ REST = {"eye_left": 1, "eye_right": 1, "mouth_open": 0, "smile": 0, "brow_left":
 
 @pytest.fixture(scope="module")
 def model():
-    return SimpleNamespace(solid=learn_solid(crowd(400), IBUG))
+    return SimpleNamespace(shape3d=learn_solid(crowd(400), IBUG), scheme=IBUG)
 
 
 def still(model, points, **camera):
@@ -153,13 +153,13 @@ def test_a_wavering_blink_is_one_event(model):
 
 def test_other_schemes_have_a_pose_but_no_expression():
     shapes = crowd(60)[:, np.random.default_rng(0).permutation(68)]
-    face = still(SimpleNamespace(solid=learn_solid(shapes, Scheme(68))), shapes[0])
+    face = still(SimpleNamespace(shape3d=learn_solid(shapes, Scheme(68)), scheme=Scheme(68)), shapes[0])
     assert face.expression is None
     assert face.points3d.shape == (68, 3)
 
 
 def test_a_model_with_no_solid_has_none_of_them():
-    face = still(SimpleNamespace(solid=None), view(head()))
+    face = still(SimpleNamespace(shape3d=None, scheme=IBUG), view(head()))
     assert (face.pose, face.points3d, face.expression) == (None, None, None)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from heads import IBUG, MIRROR, crowd, head, view
 
-from tracker.model.scheme import Contour
+from tracker.model.scheme import Contour, Scheme
 from tracker.train.examples import load_examples
 from tracker.train.scheme import infer_scheme
 
@@ -15,7 +15,7 @@ def real(folder):
 
 
 def test_the_ibug_pairs_and_contours_are_found(data):
-    assert infer_scheme(real(data / "faces/train/lfpw")[0]) == IBUG
+    assert infer_scheme(real(data / "faces/train/lfpw")[0]) == Scheme(68, IBUG.contours, IBUG.mirror)
 
 
 def test_the_imm_pairs_and_paths_are_found(data):

@@ -30,7 +30,7 @@ def model():
 def cartoon(request):
     """The parts of a model that windows draw, with 36 points and no margin."""
     appearance = drawn.learn(drawn.draw_examples(12), colour=request.param, margin=0, headroom=0)
-    return SimpleNamespace(scheme=drawn.SCHEME, shape=appearance.shape, appearance=appearance, solid=None)
+    return SimpleNamespace(scheme=drawn.SCHEME, shape=appearance.shape, appearance=appearance, shape3d=None)
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,15 @@
 """What a model holds, in figures."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 from tracker.model.appearance import AppearanceModel, TextureModel
 from tracker.model.classic import PixelStage, ProfileStage
+from tracker.model.features import Features, Patch
 from tracker.model.model import Model
 from tracker.model.shape import ShapeModel
-from tracker.model.stage import CellStage, StripStage
+from tracker.model.stage import CascadeStage
 
 Part = ShapeModel | TextureModel | AppearanceModel
 
@@ -22,13 +24,18 @@ def _shares(part: Part) -> list[float]:
     return (100 * part.variances[: len(part.deviations)].astype(float) / part.variances.sum()).tolist()
 
 
-def _stage(stage: CellStage | StripStage | PixelStage | ProfileStage) -> str:
-    if isinstance(stage, CellStage):
-        return f"AAM on gradient cells, {stage.mesh.frame.width}x{stage.mesh.frame.height}"
+def _features(features: Features) -> str:
+    if isinstance(features, Patch):
+        return f"HOG of the shape-free texture, {features.frame.width}x{features.frame.height}"
+    return f"strips along the normals, {1 / features.spacing:.0f} samples a radius"
+
+
+def _stage(stage: CascadeStage | PixelStage | ProfileStage) -> str:
+    if isinstance(stage, CascadeStage):
+        return "Descent on " + " and ".join(map(_features, stage.regressor.features))
     if isinstance(stage, PixelStage):
         return f"AAM on pixels, over pose and {'combined' if stage.combined else 'shape'} parameters"
-    kind = "learnt" if isinstance(stage, StripStage) else "Mahalanobis"
-    return f"ASM on {kind} profiles, {1 / stage.spacing:.0f} samples a radius"
+    return f"ASM on Mahalanobis profiles, {1 / stage.spacing:.0f} samples a radius"
 
 
 def summarise_model(model: Model) -> dict[str, Any]:
@@ -46,7 +53,12 @@ def summarise_model(model: Model) -> dict[str, Any]:
         "search": model.search,
         "stages": [_stage(stage) for stage in model.stages],
         "detector": model.detector is not None,
-        "head_pose": model.solid is not None,
+        "head_pose": model.shape3d is not None,
+        "groups": {group.name: list(group.points) for group in model.scheme.groups},
+        "outputs": [
+            output.name for head in (model.verifier, *model.heads) if head for output in head.outputs
+        ],
+        **asdict(model.provenance),
         "config": json.loads(model.config),
     }
 
@@ -71,4 +83,10 @@ def describe(figures: dict[str, Any]) -> str:
         name: "yes" if figures[key] else "no"
         for name, key in (("Detector", "detector"), ("Head pose", "head_pose"))
     }
+    rows["Groups"] = ", ".join(figures["groups"]) or "none"
+    rows["Predicts"] = ", ".join(figures["outputs"]) or "points alone"
+    rows["Terms"] = figures["terms"] or "not stated"
+    rows["Base"] = figures["base"] or "none"
+    for number, source in enumerate(figures["sources"], 1):
+        rows[f"Source {number}"] = "; ".join(filter(None, source.values()))
     return "\n".join(f"{name:16}{text}" for name, text in rows.items())

@@ -10,16 +10,15 @@ from tracker.fit.state import Shared, State, pose
 from tracker.fit.view import choose_level
 from tracker.jit import Box, kernel
 from tracker.lanes import padded
-from tracker.model.stage import Mesh
+from tracker.model.features import Patch
 from tracker.warp.software import Raster, make_raster, map_pixels, sample
 from tracker.warp.warper import Warper
-
-_MEAN_SHARE = 0.3
 
 
 class _Sampler(NamedTuple):
     shared: Shared
     anchors: Array
+    pivot: Array
     ring: Array
     spacing: float
     raster: Raster
@@ -31,8 +30,11 @@ class _Sampler(NamedTuple):
 @kernel
 def _warp(box: Box, in_software: bool) -> int:
     """Place the mesh in the view and return the level that it lies in; in software, also sample it."""
-    shared, anchors, ring, spacing, raster, vertices, texture, _ = box.value
-    turn, centre = pose(shared.points, shared.mean)
+    shared, anchors, pivot, ring, spacing, raster, vertices, texture, _ = box.value
+    turn, centre = pose(shared.points, shared.mean)[0], np.complex64(0)
+    for i in pivot:
+        centre += shared.points[i]
+    centre *= np.float32(1 / len(pivot))
     level, origin, zoom = choose_level(shared.region, abs(turn) * spacing)
     for v in range(len(vertices)):
         place = shared.points[anchors[v]] if v < len(anchors) else turn * ring[v - len(anchors)] + centre
@@ -48,24 +50,24 @@ def _warp(box: Box, in_software: bool) -> int:
 def _describe(box: Box) -> None:
     sampler = box.value
     width = sampler.raster.width
-    describe(sampler.texture, width, sampler.raster.size // width, _MEAN_SHARE, sampler.cells)
+    describe(sampler.texture, width, sampler.raster.size // width, sampler.cells)
 
 
 class CellSampler:
     """Reads the cells of the shape-free texture under the state's points into `features`."""
 
-    def __init__(self, mesh: Mesh, state: State, warper: Warper) -> None:
-        frame, cells = mesh.frame, make_cells(mesh.frame.width, mesh.frame.height)
-        ring = np.array(mesh.ring, np.float32, order="C").view(np.complex64).ravel()
-        texture, self._vertices = padded(frame.mask.size), np.zeros(frame.vertices.shape, np.float32)
-        anchors, raster = mesh.anchors.copy(), make_raster(frame)
-        self._box = Box(
-            _Sampler(state.shared, anchors, ring, mesh.spacing, raster, self._vertices, texture, cells)
-        )
+    def __init__(self, patch: Patch, state: State, warper: Warper) -> None:
+        frame = patch.frame
+        cells = make_cells(patch.hog, frame.width, frame.height)
+        ring = np.array(patch.ring, np.float32, order="C").view(np.complex64).ravel()
+        mesh = patch.anchors.copy(), patch.pivot.copy(), ring, patch.spacing, make_raster(frame)
+        texture = padded(frame.mask.size)
+        self._vertices = np.zeros(frame.vertices.shape, np.float32)
+        self._box = Box(_Sampler(state.shared, *mesh, self._vertices, texture, cells))
         self._view, self._frame, self._warper = state.shared.region, frame, warper
         self._in_software = warper.name == "software"
         self.texture = texture[: frame.mask.size].reshape(frame.mask.shape)
-        self.features = cells.values[: mesh.features]
+        self.features = cells.values[: patch.size(len(state.points))]
 
     def warp(self) -> None:
         level = _warp(self._box, self._in_software)

@@ -6,22 +6,20 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.fit.state import Shared, State, pose
-from tracker.fit.view import choose_level
+from tracker.fit.view import FIXED_POINT, choose_level
 from tracker.jit import Box, kernel, part
 from tracker.lanes import LANES, Lanes, fill, larger, load, padded, sqrt, store, whole
-from tracker.model.stage import STRIP_FEATURES, STRIP_LENGTH, STRIP_WIDTH
+from tracker.model.features import STRIP_FEATURES, STRIP_LENGTH, STRIP_WIDTH, Strips
 from tracker.warp.software import bilinear
-
-_FLOOR = 256.0
-"""One grey level, in the view's fixed point: weaker edges fade instead of being amplified."""
-_ACROSS = 1.5
-"""How much further apart the samples are across a strip than along it."""
 
 
 class _Sampler(NamedTuple):
     shared: Shared
     normals: Array
     spacing: float
+    across: float
+    gain: float
+    floor: float
     places: Array
     """Four rows, one column a landmark: x and y in the view, and the step in each along the normal."""
     strips: Array
@@ -65,7 +63,7 @@ def _differences(strips: Array, out: Array) -> Lanes:
 
 @kernel
 def _read(box: Box) -> None:
-    shared, directions, spacing, places, strips, differences, features = box.value
+    shared, directions, spacing, aspect, gain, floor, places, strips, differences, features = box.value
     view, count, stride = shared.region, len(shared.points), places.shape[1]
     turn, _ = pose(shared.points, shared.mean)
     level, origin, zoom = choose_level(view, abs(turn) * spacing)
@@ -73,21 +71,22 @@ def _read(box: Box) -> None:
         place, step = (shared.points[i] - origin) * zoom, turn * directions[i] * (spacing * zoom)
         places[0, i], places[1, i], places[2, i], places[3, i] = place.real, place.imag, step.real, step.imag
     pixels, width, height = view.levels[level], view.sizes[level, 0], view.sizes[level, 1]
-    for first in range(0, stride, LANES):
+    # Last block first: what it writes past a row's end is then overwritten by the next row's start.
+    for first in range(stride - LANES, -1, -LANES):
         x, y = load(places, first), load(places, stride + first)
         dx, dy = load(places, 2 * stride + first), load(places, 3 * stride + first)
         for row in range(STRIP_LENGTH):
             for column in range(STRIP_WIDTH):
-                along, across = row - STRIP_LENGTH // 2, (column - STRIP_WIDTH // 2) * _ACROSS
+                along, across = row - STRIP_LENGTH // 2, (column - STRIP_WIDTH // 2) * aspect
                 value = bilinear(
                     pixels, width, height, x + dx * along - dy * across, y + dy * along + dx * across
                 )
                 store(strips, (row * STRIP_WIDTH + column) * LANES, value)
-        gain = 0.2 / (_differences(strips, differences) + _FLOOR)
+        scale = gain / (_differences(strips, differences) + floor)
         for k in range(STRIP_FEATURES // 2):
-            difference = load(differences, k * LANES) * gain
-            store(features, 2 * k * stride + first, sqrt(larger(difference, 0)))
-            store(features, (2 * k + 1) * stride + first, sqrt(larger(-difference, 0)))
+            difference = load(differences, k * LANES) * scale
+            store(features, 2 * k * count + first, sqrt(larger(difference, 0)))
+            store(features, (2 * k + 1) * count + first, sqrt(larger(-difference, 0)))
 
 
 class StripSampler:
@@ -96,14 +95,15 @@ class StripSampler:
     The normals are the mean shape's, turned with the pose: those of the fit flip where a contour pinches.
     """
 
-    def __init__(self, spacing: float, neighbours: Array, state: State) -> None:
+    def __init__(self, definition: Strips, neighbours: Array, state: State) -> None:
         count = len(neighbours)
         directions = normals(state.mean, neighbours).astype(np.float32).view(np.complex64).ravel()
         places = np.zeros((4, whole(count)), np.float32)
         strips, differences = padded(STRIP_LENGTH * STRIP_WIDTH * LANES), padded(STRIP_FEATURES * LANES)
-        features = padded(STRIP_FEATURES * whole(count))
-        self._box = Box(_Sampler(state.shared, directions, spacing, places, strips, differences, features))
-        self.features = features[: STRIP_FEATURES * whole(count)]
+        features = padded(definition.size(count))
+        sizes = definition.spacing, definition.across, definition.gain, definition.floor * FIXED_POINT
+        self._box = Box(_Sampler(state.shared, directions, *sizes, places, strips, differences, features))
+        self.features = features[: definition.size(count)]
 
     def read(self) -> None:
         _read(self._box)

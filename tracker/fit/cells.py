@@ -3,18 +3,16 @@
 from typing import NamedTuple
 
 from tracker.arrays import Array
+from tracker.fit.view import FIXED_POINT
 from tracker.jit import part
 from tracker.lanes import LANES, Lanes, deal, fill, larger, load, padded, smaller, sqrt, store
-from tracker.model.cells import CELL, DIRECTIONS
-
-_FLOOR = 8 * 256.0
-"""An eighth of a grey level of pooled gradient: flatter regions fade instead of being amplified."""
+from tracker.model.features import CELL, ORIENTATIONS, Hog
 
 
 class Cells(NamedTuple):
     """Room for the cells of an image whose width is a multiple of 16.
 
-    `values` holds DIRECTIONS planes of `height // CELL - 1` rows and `width // CELL` columns. A cell
+    `values` holds ORIENTATIONS planes of `height // CELL - 1` rows and `width // CELL` columns. A cell
     pools the 8x8 pixels from CELL times its position, so the last column wraps and means nothing.
     """
 
@@ -23,12 +21,15 @@ class Cells(NamedTuple):
     bands: Array
     energy: Array
     gains: Array
+    mean_share: float
+    floor: float
 
 
-def make_cells(width: int, height: int) -> Cells:
+def make_cells(hog: Hog, width: int, height: int) -> Cells:
     count = (height // CELL + 2) * (width // CELL) + LANES
-    planes = DIRECTIONS * count
-    return Cells(padded(planes), padded(planes), padded(CELL * planes), padded(count), padded(count))
+    planes = ORIENTATIONS * count
+    buffers = padded(planes), padded(planes), padded(CELL * planes), padded(count), padded(count)
+    return Cells(*buffers, hog.mean_share, hog.floor * FIXED_POINT)
 
 
 @part
@@ -60,7 +61,7 @@ def _pool_down(texture: Array, width: int, height: int, bands: Array) -> None:
             c = orientations(texture, (top + 2) * width + x, width)
             d = orientations(texture, min(top + 3, height - 2) * width + x, width)
             # Each block of rows is the lower half of one band's tent and the upper half of the next one's.
-            for k in range(DIRECTIONS):
+            for k in range(ORIENTATIONS):
                 at = (k * rows + block) * width + x
                 rising = a[k] * 0.125 + b[k] * 0.375 + c[k] * 0.625 + d[k] * 0.875
                 if block > 0:
@@ -78,11 +79,11 @@ def _pool_across(bands: Array, count: int, values: Array) -> None:
 
 
 @part
-def _normalise(cells: Cells, columns: int, rows: int, share: float) -> None:
+def _normalise(cells: Cells, columns: int, rows: int) -> None:
     count, first, energy = rows * columns, columns + 1, cells.energy
     for at in range(0, count, LANES):
         total = fill(0)
-        for k in range(DIRECTIONS):
+        for k in range(ORIENTATIONS):
             total += load(cells.sums, k * count + at)
         store(energy, first + at, total)
     # Zeros all round, with the wrapped column as the border on both sides.
@@ -97,8 +98,8 @@ def _normalise(cells: Cells, columns: int, rows: int, share: float) -> None:
         total = fill(0)
         for above in range(at, at + 3 * columns, columns):
             total += load(energy, above) + load(energy, above + 1) + load(energy, above + 2)
-        store(cells.gains, at, 1 / (total * (1 / 9) + (share * mean + _FLOOR)))
-    for k in range(DIRECTIONS):
+        store(cells.gains, at, 1 / (total * (1 / 9) + (cells.mean_share * mean + cells.floor)))
+    for k in range(ORIENTATIONS):
         for at in range(0, count, LANES):
             store(
                 cells.values, k * count + at, sqrt(load(cells.sums, k * count + at) * load(cells.gains, at))
@@ -106,13 +107,9 @@ def _normalise(cells: Cells, columns: int, rows: int, share: float) -> None:
 
 
 @part
-def describe(texture: Array, width: int, height: int, share: float, cells: Cells) -> None:
-    """Fill `cells.values` from a flat 8.8 fixed-point texture.
-
-    Each cell is divided by the energy of its 3x3 neighbourhood plus `share` of the texture's mean, and
-    square-rooted, so gain and offset change nothing.
-    """
+def describe(texture: Array, width: int, height: int, cells: Cells) -> None:
+    """Fill `cells.values` from a flat fixed-point texture."""
     columns, rows = width // CELL, height // CELL - 1
     _pool_down(texture, width, height, cells.bands)
-    _pool_across(cells.bands, DIRECTIONS * rows * columns, cells.sums)
-    _normalise(cells, columns, rows, share)
+    _pool_across(cells.bands, ORIENTATIONS * rows * columns, cells.sums)
+    _normalise(cells, columns, rows)

@@ -13,8 +13,8 @@ from tracker.fit.scan import TILE_HEIGHT, TILE_WIDTH, make_scanner, scan_tile
 from tracker.fit.view import MAX_SIDE, Image, as_image, halve, shrink
 from tracker.jit import Box, kernel
 from tracker.lanes import padded, whole
-from tracker.model.cells import CELL
 from tracker.model.detector import WINDOW_PIXELS, Detector
+from tracker.model.features import CELL
 from tracker.model.shape import as_complex, radius
 
 PARTS = 4
@@ -116,7 +116,7 @@ class Proposer:
         return made[octave]
 
     def scan(
-        self, image: Array, least: float, part: int | None = None, thorough: bool = False
+        self, image: Array, least: float, part: int | None = None, slack: float = 0.0
     ) -> Iterator[tuple[Tile, Array]]:
         """Each tile with its rows of `scanner.hits`, valid until the next tile is scanned."""
         parts, made = plan(image.shape[1], image.shape[0]), dict[int, Array]()
@@ -124,15 +124,15 @@ class Proposer:
             step = tile.step / (1 << tile.octave)
             left, top = (tile.left + 0.5) * step - 0.5, (tile.top + 0.5) * step - 0.5
             pixels = self._octave(image, tile.octave, made)
-            count = self.scan_tile(pixels, left, top, step, tile.width, tile.height, least, thorough)
+            count = self.scan_tile(pixels, left, top, step, tile.width, tile.height, least, slack)
             yield tile, self.scanner.hits[:count]
 
     def propose(
-        self, image: Array, least: float, part: int | None = None, thorough: bool = False
+        self, image: Array, least: float, part: int | None = None, slack: float = 0.0
     ) -> list[Proposal]:
         """The proposals that score over `least`, best first, in the whole image or one of its PARTS."""
         proposals = []
-        for tile, hits in self.scan(image, least, part, thorough):
+        for tile, hits in self.scan(image, least, part, slack):
             for left, top, score, scale, roll, x, y in hits.tolist():
                 middle = complex(tile.left + left, tile.top + top) + WINDOW_PIXELS / 2 * (1 + 1j)
                 centre = (middle + complex(x, y) * self._radius) * tile.step - (0.5 + 0.5j)

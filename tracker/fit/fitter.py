@@ -11,27 +11,13 @@ from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.fit.detect import PARTS, Proposal, Proposer
 from tracker.fit.state import State
-from tracker.fit.step import make_step
+from tracker.fit.step import Predictor, Step
 from tracker.model.model import Model
 from tracker.model.shape import as_complex
 from tracker.warp.warper import Warper
 
-ACCEPT = 2.0
-"""The criterion's score above which a detection is an object."""
-_SMALL = 40.0
-COARSE = 2
-"""The stages that run before a detection is first judged."""
-_PROMISING, _WORTH_POLISH = -4.0, 0.0
-"""The scores below which a detection is dropped, after the coarse stages and after all."""
-_VIDEO_RANK, _VIDEO_TRIES = -1.0, 2
-_STILL_RANK, _STILL_TRIES = -2.5, 24
-"""The least score of a proposal that is fitted, and the failures after which no more are."""
-_ASTRAY = 0.2
-"""A first stage that moves the points further than this, in radii, may not have got there."""
-_FINE = 4
-"""The last stages, which are all that a restart close to a fit needs."""
-_NUDGES = [(0.06 * np.exp(2j * np.pi * k / 6), np.exp(0.05 * np.exp(4j * np.pi * k / 6))) for k in range(6)]
-"""The shifts, in radii, and the turns of the restarts whose results are averaged in a still."""
+_VIDEO_TRIES, _STILL_TRIES = 2, 24
+"""The failed fits after which no more proposals are tried: in a part of a scan, and in a megapixel."""
 
 
 class Fit(NamedTuple):
@@ -56,20 +42,16 @@ def _mean(fits: Sequence[Fit]) -> Fit:
     return Fit(np.asarray(points, np.float32), score, centre, radius)
 
 
-def _convincing(fit: Fit) -> bool:
-    """A small detection needs a better score: an image has many more places for one to arise by chance."""
-    return fit.score > ACCEPT and fit.score > ACCEPT + 2.5 * math.log(_SMALL / fit.radius)
-
-
 class Fitter:
     """Fits one model. It keeps its working memory between calls, so each thread needs its own."""
 
     def __init__(self, model: Model, warper: Warper) -> None:
-        self.state = state = State(model.shape.mean)
-        self.steps = [make_step(stage, model.scheme, state, warper) for stage in model.cascade]
-        self.criterion = make_step(model.criterion, model.scheme, state, warper) if model.criterion else None
+        self.state = state = State(model.shape.mean, model.roi)
+        self.steps = [Step(stage, model.scheme, state, warper) for stage in model.cascade]
+        self.criterion = model.verifier and Predictor(model.verifier, model.scheme, state, warper)
         self.proposer = Proposer(model.detector) if model.detector else None
-        self._first, self._mirror = model.track_from, list(model.scheme.mirror)
+        self.schedule, self.thresholds = model.schedule, model.thresholds
+        self._first, self._mirror = model.schedule.track_from, list(model.scheme.mirror)
         self.classic: Callable[[Array, Array], Array] | None = None
         if model.search != "cascade":
             from tracker.fit.classic import ClassicSearch
@@ -93,7 +75,7 @@ class Fitter:
         state.points[:] = start if self.classic is None else self.classic(image, start)
         state.look(image)
         if self.classic is None:
-            if self.steps[first]() > _ASTRAY:
+            if self.steps[first]() > self.schedule.astray:
                 self._run(image, 0, first + 1)
             for step in self.steps[first + 1 :]:
                 step()
@@ -103,10 +85,10 @@ class Fitter:
         """Fit from a rough start, whose shape may be wrong: only its pose is kept."""
         self.state.points[:] = start
         self.state.forget_shape()
-        self._run(image, 0, COARSE)
-        if (coarse := self._judge()).score < _PROMISING:
+        self._run(image, 0, self.schedule.coarse)
+        if (coarse := self._judge()).score < self.thresholds.after_coarse:
             return coarse
-        self._run(image, 0, max(self._first, COARSE))
+        self._run(image, 0, max(self._first, self.schedule.coarse))
         if self.classic is not None:
             self.state.forget_shape()
         return self.follow(image, self.state.points)
@@ -114,15 +96,16 @@ class Fitter:
     def _average(self, image: Array, start: Array) -> Fit:
         """The mean of the fits from starts around `start`, and the mean of their scores."""
         shape, fits = as_complex(start), []
-        for shift, turn in _NUDGES:
+        for phase in np.exp(2j * np.pi * np.arange(self.schedule.restarts) / self.schedule.restarts):
+            shift, turn = self.schedule.restart_shift * phase, np.exp(self.schedule.restart_scale * phase**2)
             self.state.shared.points[:] = (shape - shape.mean()) * turn + shape.mean() + shift * shape.std()
-            self._run(image, max(self._first, len(self.steps) - _FINE))
+            self._run(image, max(self._first, len(self.steps) - self.schedule.restart_stages))
             fits.append(self._judge())
         return _mean(fits)
 
     def polish(self, image: Array, fit: Fit) -> Fit:
         """Average many fits, in the image and in its mirror: the stages err differently in each."""
-        if self.classic is not None or fit.score == -math.inf:
+        if not self.schedule.restarts or fit.score == -math.inf:
             return fit
         if (first := self._average(image, fit.points)).score == -math.inf:
             return first
@@ -142,7 +125,7 @@ class Fitter:
         """The points and confidence in a still, from any start."""
         if self.classic is None:
             self.state.points[:] = start
-            self._run(image, 0, max(self._first, COARSE))
+            self._run(image, 0, max(self._first, self.schedule.coarse))
             start = self.state.points
         fit = self.polish(image, self.follow(image, start))
         return fit.points, fit.confidence
@@ -150,19 +133,33 @@ class Fitter:
     def detect(self, image: Array, known: Sequence[Fit], part: int | None = None) -> list[Fit]:
         """The objects in a video frame other than those `known`, from the whole scan or one part of it."""
         tries = _VIDEO_TRIES * (PARTS if part is None else 1)
-        return self._verify(image, self.propose(image, _VIDEO_RANK, part), known, tries, thorough=False)
+        return self._verify(
+            image, self.propose(image, self.thresholds.video_proposal, part), known, tries, thorough=False
+        )
 
     def find(self, image: Array) -> list[Fit]:
         """The objects in a still, where there is time to look harder."""
         tries = _STILL_TRIES * math.ceil(image.shape[0] * image.shape[1] / 1e6)
-        return self._verify(image, self.propose(image, _STILL_RANK, thorough=True), [], tries, thorough=True)
+        return self._verify(
+            image,
+            self.propose(image, self.thresholds.still_proposal, slack=self.thresholds.still_slack),
+            [],
+            tries,
+            thorough=True,
+        )
 
     def propose(
-        self, image: Array, least: float, part: int | None = None, thorough: bool = False
+        self, image: Array, least: float, part: int | None = None, slack: float = 0.0
     ) -> list[Proposal]:
         if self.proposer is None:
             raise TrackerError("this model has no detector: build one with `tracker train`")
-        return self.proposer.propose(image, least, part, thorough)
+        return self.proposer.propose(image, least, part, slack)
+
+    def _convincing(self, fit: Fit) -> bool:
+        least, small = self.thresholds.accept, self.thresholds.small_radius
+        return fit.score > least and fit.score > least + self.thresholds.small_penalty * math.log(
+            small / fit.radius
+        )
 
     def _verify(
         self, image: Array, proposals: Iterable[Proposal], known: Sequence[Fit], tries: int, thorough: bool
@@ -176,9 +173,9 @@ class Fitter:
             if any(fit.covers(proposal) for fit in taken) or any(map(proposal.repeats, failed)):
                 continue
             fit = self.recover(image, self.proposer.start(proposal))
-            if thorough and fit.score > _WORTH_POLISH:
+            if thorough and fit.score > self.thresholds.before_restarts:
                 fit = self.polish(image, fit)
-            if _convincing(fit) and not any(other.covers(fit) for other in taken):
+            if self._convincing(fit) and not any(other.covers(fit) for other in taken):
                 taken.append(fit)
             else:
                 failed.append(proposal)

@@ -1,13 +1,14 @@
 """Running a `Network`."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from tracker.arrays import Array
 from tracker.jit import part
-from tracker.lanes import LANES, fill, larger, load, padded, store
-from tracker.model.network import UNITS, Layer, Network
+from tracker.lanes import LANES, fill, larger, load, padded, store, whole
+from tracker.model.network import Layer, Network
 
 _BLOCK = 4 * LANES
 """Outputs summed at once: four independent sums keep the multipliers busy."""
@@ -55,17 +56,32 @@ def _dense(layer: Layer, linear: int) -> Dense:
     return Dense(inputs, outputs, weights, _flat(layer.scales), _flat(layer.biases), _flat(floors))
 
 
+def _in_groups(values: Array) -> Array:
+    """(G, ..., filters) values as (G', ..., LANES): each window's filters in whole vectors, padded with 0."""
+    widths = [(0, 0)] * (values.ndim - 1) + [(0, -values.shape[-1] % LANES)]
+    vectors = np.pad(values, widths).reshape(*values.shape[:-1], -1, LANES)
+    return np.moveaxis(vectors, -2, 1).reshape(-1, *values.shape[1:-1], LANES)
+
+
 def make_machine(network: Network) -> Machine:
-    hidden, output = _dense(network.hidden, network.linear), _dense(network.output, network.outputs)
+    local, (groups, filters) = network.local, network.local.biases.shape
+    spare = [(0, 0), (0, -network.windows.shape[1] % 4)]
+    windows = np.pad(network.windows, spare).repeat(whole(filters) // LANES, axis=0)
+    # The hidden layer has no weight on the padding among the responses.
+    gaps = np.arange(1, groups + 1).repeat(-filters % LANES) * filters
+    hidden = _dense(
+        replace(network.hidden, weights=np.insert(network.hidden.weights, gaps, 0, 0)), network.linear
+    )
+    output = _dense(network.output, network.outputs)
     return Machine(
-        network.windows.astype(np.uint32, order="C"),
-        _flat(network.local.weights, np.int16),
-        _flat(network.local.scales),
-        _flat(network.local.biases),
+        windows.astype(np.uint32, order="C"),
+        _flat(_in_groups(np.pad(local.weights, [*spare, (0, 0)])), np.int16),
+        _flat(_in_groups(local.scales)),
+        _flat(_in_groups(local.biases)),
         hidden,
         output,
         padded(hidden.inputs),
-        len(network.windows) * UNITS,
+        len(windows) * LANES,
         padded(max(hidden.inputs, output.inputs), np.uint32),
         padded(hidden.outputs),
         padded(output.outputs),
@@ -78,13 +94,13 @@ def _filter(machine: Machine, features: Array) -> None:
     for g in range(len(windows)):
         a = b = c = d = fill(0)
         for f in range(0, windows.shape[1], 4):
-            at = (g * windows.shape[1] + f) * UNITS
+            at = (g * windows.shape[1] + f) * LANES
             a += load(filters, at) * features[windows[g, np.uint64(f)]]
-            b += load(filters, at + UNITS) * features[windows[g, np.uint64(f + 1)]]
-            c += load(filters, at + 2 * UNITS) * features[windows[g, np.uint64(f + 2)]]
-            d += load(filters, at + 3 * UNITS) * features[windows[g, np.uint64(f + 3)]]
-        response = (a + b + c + d) * load(machine.scales, g * UNITS) + load(machine.biases, g * UNITS)
-        store(machine.responses, g * UNITS, larger(response, 0))
+            b += load(filters, at + LANES) * features[windows[g, np.uint64(f + 1)]]
+            c += load(filters, at + 2 * LANES) * features[windows[g, np.uint64(f + 2)]]
+            d += load(filters, at + 3 * LANES) * features[windows[g, np.uint64(f + 3)]]
+        response = (a + b + c + d) * load(machine.scales, g * LANES) + load(machine.biases, g * LANES)
+        store(machine.responses, g * LANES, larger(response, 0))
 
 
 @part

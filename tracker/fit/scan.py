@@ -9,14 +9,12 @@ from tracker.fit.cells import Cells, describe, make_cells
 from tracker.fit.network import Machine, make_machine, predict
 from tracker.jit import Box, kernel, part
 from tracker.lanes import LANES, fill, larger, load, padded, ramp, store
-from tracker.model.cells import CELL, DIRECTIONS
 from tracker.model.detector import TEMPLATES, WINDOW, WINDOW_FEATURES, Detector
+from tracker.model.features import CELL, ORIENTATIONS
 from tracker.warp.software import bilinear
 
 TILE_WIDTH, TILE_HEIGHT = 368, 176
 """A level is scanned in tiles of at most this size, which stay in the processor's cache."""
-_SLACK = 2.0
-"""How far short of the templates' threshold a window may fall in a thorough scan."""
 
 
 class Scanner(NamedTuple):
@@ -39,7 +37,7 @@ def make_scanner(detector: Detector) -> Scanner:
         np.array(detector.biases, np.float32),
         make_machine(detector.ranker),
         padded(size),
-        make_cells(TILE_WIDTH, TILE_HEIGHT),
+        make_cells(detector.hog, TILE_WIDTH, TILE_HEIGHT),
         padded(size // CELL**2),
         padded(WINDOW_FEATURES),
         np.zeros((size // CELL**2, 7), np.float32),
@@ -56,7 +54,7 @@ def _screen(scanner: Scanner, columns: int, rows: int) -> None:
         b0 = b1 = fill(biases[1])
         c0 = c1 = fill(biases[2])
         d0 = d1 = fill(biases[3])
-        for k in range(DIRECTIONS):
+        for k in range(ORIENTATIONS):
             for y in range(WINDOW):
                 for x in range(WINDOW):
                     at, f = first + (k * rows + y) * columns + x, np.uint64((k * WINDOW + y) * WINDOW + x)
@@ -90,27 +88,27 @@ def scan_tile(
     width: int,
     height: int,
     least: float,
-    thorough: bool,
+    slack: float,
 ) -> int:
     """Resample a tile of a 2D uint16 image from (`left`, `top`) at `step`; count the hits over `least`.
 
-    Only the peaks of the templates' score are ranked, unless the scan is `thorough`.
+    Only the peaks of the templates' score are ranked, or with `slack`, every window above minus that.
     """
     scanner = box.value
     for y in range(height):
         for x in range(0, width, LANES):
             xs, ys = (ramp() + x) * step + left, fill(y * step + top)
             store(scanner.texture, y * width + x, bilinear(pixels, pixels.shape[1], pixels.shape[0], xs, ys))
-    describe(scanner.texture, width, height, 0.0, scanner.cells)
+    describe(scanner.texture, width, height, scanner.cells)
     columns, rows = width // CELL, height // CELL - 1
     _screen(scanner, columns, rows)
 
     count, last_x, last_y = 0, columns - 1 - WINDOW, rows - WINDOW
     for y in range(last_y + 1):
         for x in range(last_x + 1):
-            near = thorough and scanner.scores[y * columns + x] > -_SLACK
+            near = slack > 0 and scanner.scores[y * columns + x] > -slack
             if near or _is_peak(scanner.scores, x, y, columns, last_x, last_y):
-                for k in range(DIRECTIONS):
+                for k in range(ORIENTATIONS):
                     for row in range(WINDOW):
                         values = load(scanner.cells.values, (k * rows + y + row) * columns + x)
                         store(scanner.window, (k * WINDOW + row) * WINDOW, values)

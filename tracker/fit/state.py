@@ -7,6 +7,7 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.fit.view import Image, View, as_image, look, make_view
 from tracker.jit import Box, kernel, part
+from tracker.model.features import Roi
 
 MIN_RADIUS = 7.0
 
@@ -52,12 +53,12 @@ def _place(box: Box, forget_shape: bool) -> tuple[complex, float]:
 class State:
     """One search in progress. Steps read the view or `image`, and move `points` (N, 2) in place."""
 
-    def __init__(self, mean: Array) -> None:
+    def __init__(self, mean: Array, roi: Roi) -> None:
         self.mean = np.array(mean, np.float32, order="C")
         self.points = self.mean.copy()
         self.image = np.zeros((0, 0), np.uint8)
         self.shared = Shared(
-            self.points.view(np.complex64).ravel(), self.mean.view(np.complex64).ravel(), make_view()
+            self.points.view(np.complex64).ravel(), self.mean.view(np.complex64).ravel(), make_view(roi)
         )
         self._box = Box(self.shared)
 

@@ -1,15 +1,19 @@
-"""One step of a search: sample the image under the points, then move them."""
+"""Running a stage or a head: sample the image under the points, then move them or predict from them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from tracker.arrays import Array
 from tracker.fit.aam import CellSampler
 from tracker.fit.asm import StripSampler
 from tracker.fit.state import Shared, State
-from tracker.fit.update import Updater, apply_update, make_updater
+from tracker.fit.update import Updater, apply_update, make_updater, regress
 from tracker.jit import Box, kernel
+from tracker.model.features import Features, Patch
 from tracker.model.scheme import Scheme
-from tracker.model.stage import CellStage, StripStage, Update
+from tracker.model.stage import CascadeStage, Head, Regressor
 from tracker.warp.warper import Warper
 
 
@@ -19,6 +23,30 @@ class Sampler(Protocol):
     def read(self) -> None: ...
 
 
+class _Joined:
+    """Several samplers' features, one set after another."""
+
+    def __init__(self, samplers: Sequence[Sampler]) -> None:
+        self._samplers = samplers
+        self._parts = [sampler.features for sampler in samplers]
+        self.features = np.concatenate(self._parts)
+
+    def read(self) -> None:
+        for sampler in self._samplers:
+            sampler.read()
+        np.concatenate(self._parts, out=self.features)
+
+
+def make_sampler(features: Sequence[Features], scheme: Scheme, state: State, warper: Warper) -> Sampler:
+    samplers: list[Sampler] = [
+        CellSampler(each, state, warper)
+        if isinstance(each, Patch)
+        else StripSampler(each, scheme.neighbours, state)
+        for each in features
+    ]
+    return samplers[0] if len(samplers) == 1 else _Joined(samplers)
+
+
 class _Bound(NamedTuple):
     updater: Updater
     shared: Shared
@@ -26,29 +54,45 @@ class _Bound(NamedTuple):
 
 
 @kernel
-def _update(box: Box) -> float:
-    bound = box.value
-    return apply_update(bound.updater, bound.shared, bound.features)
+def _run(box: Box, move: bool) -> float:
+    updater, shared, features = box.value
+    regress(updater, shared, features)
+    return apply_update(updater, shared) if move else updater.machine.result[0]
 
 
-class LearntStep:
-    """A sampler and the network that reads it."""
+class _Runner:
+    def __init__(self, regressor: Regressor, scheme: Scheme, state: State, warper: Warper) -> None:
+        self.sampler = make_sampler(regressor.features, scheme, state, warper)
+        self._updater = make_updater(regressor)
+        self._box = Box(_Bound(self._updater, state.shared, self.sampler.features))
 
-    def __init__(self, sampler: Sampler, update: Update, state: State) -> None:
-        self.sampler = sampler
-        self._box = Box(_Bound(make_updater(update), state.shared, sampler.features))
+
+class Step(_Runner):
+    def __init__(self, stage: CascadeStage, scheme: Scheme, state: State, warper: Warper) -> None:
+        super().__init__(stage.regressor, scheme, state, warper)
 
     def __call__(self) -> float:
-        """Returns how far the points moved, in radii; or a scorer's score."""
+        """Move the state's points. Returns how far, in radii."""
         self.sampler.read()
-        return _update(self._box)
+        return _run(self._box, True)
 
 
-def make_sampler(stage: CellStage | StripStage, scheme: Scheme, state: State, warper: Warper) -> Sampler:
-    if isinstance(stage, CellStage):
-        return CellSampler(stage.mesh, state, warper)
-    return StripSampler(stage.spacing, scheme.neighbours, state)
+class Predictor(_Runner):
+    def __init__(self, head: Head, scheme: Scheme, state: State, warper: Warper) -> None:
+        super().__init__(head.regressor, scheme, state, warper)
+        parts = np.split(self._updater.machine.result, np.cumsum([output.size for output in head.outputs]))
+        self._outputs = list(zip(head.outputs, parts, strict=False))
 
+    def __call__(self) -> float:
+        """Run the head at the state's points. Returns its first output, which for a verifier is the score."""
+        self.sampler.read()
+        return _run(self._box, False)
 
-def make_step(stage: CellStage | StripStage, scheme: Scheme, state: State, warper: Warper) -> LearntStep:
-    return LearntStep(make_sampler(stage, scheme, state, warper), stage.update, state)
+    def outputs(self) -> dict[str, Array]:
+        """New arrays of the last call's outputs, by name."""
+        return {
+            output.name: 0.5 + 0.5 * np.tanh(0.5 * values)
+            if output.activation == "sigmoid"
+            else values.copy()
+            for output, values in self._outputs
+        }

@@ -1,4 +1,4 @@
-"""From a step's features to new points."""
+"""From features to a regressor's prediction, and from a stage's prediction to new points."""
 
 from typing import NamedTuple
 
@@ -8,11 +8,11 @@ from tracker.arrays import Array
 from tracker.fit.network import Machine, make_machine, predict
 from tracker.fit.state import Shared, pose
 from tracker.jit import part
-from tracker.model.stage import Update
+from tracker.model.stage import Regressor
 
 
 class Updater(NamedTuple):
-    """An `Update` as the kernels read it, with room to work."""
+    """A `Regressor` as the kernels read it, with room to work."""
 
     basis: Array
     gains: Array
@@ -22,21 +22,21 @@ class Updater(NamedTuple):
     """(2N,): the unposed shape less the mean."""
 
 
-def make_updater(update: Update) -> Updater:
-    basis, gains = np.array(update.basis, np.float32, order="C"), np.array(update.gains, np.float32)
-    return Updater(basis, gains, make_machine(update.network), gains * 0, basis[0] * 0)
+def make_updater(regressor: Regressor) -> Updater:
+    basis = np.array(regressor.basis, np.float32, order="C")
+    gains = np.array(regressor.gains, np.float32)
+    return Updater(basis, gains, make_machine(regressor.network), gains * 0, basis[0] * 0)
 
 
 @part
-def apply_update(updater: Updater, shared: Shared, features: Array) -> float:
-    """Move the points and return how far, as a root mean square in radii; or return a scorer's score."""
+def regress(updater: Updater, shared: Shared, features: Array) -> None:
+    """Fill `updater.parameters` from the points, and `updater.machine.result` from the network."""
     points, mean, machine = shared.points, shared.mean, updater.machine
     basis, offsets = updater.basis, updater.offsets
     turn, centre = pose(points, mean)
-    area = turn.real**2 + turn.imag**2
-    unturn = turn.conjugate() * (np.float32(1) / area)
+    inverse = turn.conjugate() * (np.float32(1) / (turn.real**2 + turn.imag**2))
     for i in range(len(points)):
-        offset = (points[i] - centre) * unturn - mean[i]
+        offset = (points[i] - centre) * inverse - mean[i]
         offsets[2 * i], offsets[2 * i + 1] = offset.real, offset.imag
     for p in range(len(basis)):
         parameter = np.float32(0)
@@ -44,15 +44,19 @@ def apply_update(updater: Updater, shared: Shared, features: Array) -> float:
             parameter += basis[p, j] * offsets[j]
         updater.parameters[p] = parameter
         machine.responses[machine.first_extra + p] = parameter * updater.gains[p]
-
     predict(machine, features)
-    if machine.output.outputs == 1:
-        return machine.result[0]
 
+
+@part
+def apply_update(updater: Updater, shared: Shared) -> float:
+    """Move the points as `regress` predicted. Returns how far, as a root mean square in radii."""
+    points, mean = shared.points, shared.mean
+    basis, offsets = updater.basis, updater.offsets
+    turn, centre = pose(points, mean)
     for j in range(len(offsets)):
         offsets[j] = 0
     for p in range(len(basis)):
-        parameter = updater.parameters[p] + machine.result[p]
+        parameter = updater.parameters[p] + updater.machine.result[p]
         for j in range(len(offsets)):
             offsets[j] += basis[p, j] * parameter
     moved = np.float32(0)
@@ -60,4 +64,4 @@ def apply_update(updater: Updater, shared: Shared, features: Array) -> float:
         point = turn * (mean[i] + complex(offsets[2 * i], offsets[2 * i + 1])) + centre
         moved += (point - points[i]).real ** 2 + (point - points[i]).imag ** 2
         points[i] = point
-    return np.sqrt(moved / (len(points) * area))
+    return np.sqrt(moved / (len(points) * (turn.real**2 + turn.imag**2)))

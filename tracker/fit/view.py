@@ -11,18 +11,14 @@ from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.jit import part
 from tracker.lanes import LANES, Lanes, deal, fill, gather_pairs, load, padded, prefetch, ramp, store
+from tracker.model.features import LEVELS, Roi
 
-LEVELS = 3
 MIN_SIDE = 16
 """The kernels need an image at least this wide and high."""
 MAX_SIDE = 16384
-WHITE = 255 * 256
-"""Views hold 8.8 fixed point, which keeps what averaging gains in a dark frame."""
+FIXED_POINT = 256
+"""One grey level. Views hold 8.8 fixed point, which keeps what averaging gains in a dark frame."""
 _SIDE = 416
-_RADIUS = 30.0
-"""The image is shrunk by the largest whole factor that leaves the object at least this radius."""
-_MARGIN = 0.58
-"""How far the view reaches past the points, in radii."""
 
 
 class Image(NamedTuple):
@@ -50,11 +46,15 @@ class View(NamedTuple):
     placement: Array
     """The image's column and row at the view's corner, and the factor by which it is shrunk."""
     row: Array
+    radius: float
+    margin: float
+    coarsen: float
 
 
-def make_view() -> View:
+def make_view(roi: Roi) -> View:
     levels = tuple(padded((_SIDE >> level) ** 2, np.uint16) for level in range(LEVELS))
-    return View(levels, np.full((LEVELS, 2), 2), np.array([0, 0, 1]), padded(MAX_SIDE, np.uint16))
+    buffers = np.full((LEVELS, 2), 2), np.array([0, 0, 1]), padded(MAX_SIDE, np.uint16)
+    return View(levels, *buffers, roi.radius, roi.margin, roi.coarsen)
 
 
 @part
@@ -84,10 +84,10 @@ def shrink(
             # A new frame is not in the cache, and the processor cannot guess the jump to the next rows.
             prefetch(image.pixels, (upper + ahead + x) * image.channels)
             if step == 1:
-                store(out, y * width + x, _grey(image, upper + x) * 256 + 0.5)
+                store(out, y * width + x, _grey(image, upper + x) * FIXED_POINT + 0.5)
             else:
                 prefetch(image.pixels, (lower + ahead + x) * image.channels)
-                store(row, x, (_grey(image, upper + x) + _grey(image, lower + x)) * 128 + 0.5)
+                store(row, x, (_grey(image, upper + x) + _grey(image, lower + x)) * (FIXED_POINT // 2) + 0.5)
         if step == 2:
             for x in range(0, width, LANES):
                 a, b = deal(row, 2 * x, 2)
@@ -131,10 +131,9 @@ def look(view: View, image: Image, points: Array, radius: float) -> None:
         left, right = min(left, points[i].real), max(right, points[i].real)
         top, bottom = min(top, points[i].imag), max(bottom, points[i].imag)
     widest = min(image.width, image.height) // MIN_SIDE
-    step = (
-        int(radius / _RADIUS) if _RADIUS <= radius < _RADIUS * widest else (1 if radius < _RADIUS else widest)
-    )
-    margin = _MARGIN * radius
+    ratio = radius / view.radius
+    step = int(ratio) if 1 <= ratio < widest else (1 if ratio < 1 else widest)
+    margin = view.margin * radius
     x, width = _extent(left - margin, right + margin, step, image.width)
     y, height = _extent(top - margin, bottom + margin, step, image.height)
     view.placement[0], view.placement[1], view.placement[2] = x, y, step
@@ -150,6 +149,6 @@ def choose_level(view: View, spacing: float) -> tuple[int, complex, float]:
     """The level for samples `spacing` image pixels apart; and `origin` and `zoom`, where an image
     position z = x + iy lies at `(z - origin) * zoom` in that level."""
     level, step = 0, view.placement[2]
-    while level < LEVELS - 1 and spacing > 1.7 * step:
+    while level < LEVELS - 1 and spacing > view.coarsen * step:
         level, step = level + 1, 2 * step
     return level, complex(view.placement[0], view.placement[1]) + (step - 1) * (0.5 + 0.5j), 1 / step

@@ -123,7 +123,7 @@ class Sender:
 
     def __init__(self, destination: Destination, model: Model) -> None:
         protocol, host, port = destination
-        if model.solid is None:
+        if model.shape3d is None:
             raise TrackerError(
                 f"{protocol} needs a head pose, which this model lacks: use `-o -` for its points"
             )

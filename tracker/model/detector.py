@@ -1,16 +1,17 @@
 """What the detector has learnt."""
 
 from dataclasses import dataclass
+from typing import Final, Literal
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.model.cells import CELL, DIRECTIONS
+from tracker.model.features import CELL, ORIENTATIONS, Hog
 from tracker.model.network import Network
 
-WINDOW = 7
+WINDOW: Final = 7
 """A window's side in cells."""
 WINDOW_PIXELS = CELL * (WINDOW + 1)
-WINDOW_FEATURES = DIRECTIONS * WINDOW**2
+WINDOW_FEATURES = ORIENTATIONS * WINDOW**2
 TEMPLATES = 4
 
 
@@ -27,6 +28,8 @@ class Detector:
     biases: Array
     ranker: Network
     start: Array
+    hog: Hog
+    window: Literal[7] = WINDOW
 
     def __post_init__(self) -> None:
         if self.templates.shape != (TEMPLATES, WINDOW_FEATURES) or self.biases.shape != (TEMPLATES,):

@@ -1,23 +1,20 @@
 """The model file: a zip of .npy arrays and a JSON header that arranges them."""
 
-import dataclasses
 import json
-import types
-import typing
 import zipfile
 import zlib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.io.output import atomic
+from tracker.model.codec import decode, encode
+from tracker.model.migrate import from_format_1
 from tracker.model.model import Model
 
-FORMAT, VERSION = "tracker-model", 1
+FORMAT, VERSION = "tracker-model", 2
 MAX_BYTES = 512 * 2**20
 
 
@@ -28,51 +25,10 @@ def bundled_model() -> Path:
     return home / "trained_models" / "face68.model"
 
 
-def _encode(value: Any, name: str, arrays: dict[str, Array]) -> Any:
-    if dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value)]
-        return {"type": type(value).__name__} | {
-            n: _encode(getattr(value, n), f"{name}.{n}", arrays) for n in names
-        }
-    if isinstance(value, np.ndarray):
-        arrays[name] = value
-        return {"array": name}
-    if isinstance(value, tuple):
-        return [_encode(item, f"{name}.{index}", arrays) for index, item in enumerate(value)]
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _decode(value: Any, kind: Any, arrays: Mapping[str, Array]) -> Any:
-    """Build `kind`. Only the annotations decide what is built: the file cannot name a class of its own."""
-    origin, members = typing.get_origin(kind), typing.get_args(kind)
-    if kind == Array:
-        array = arrays[value["array"]]
-        if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
-            raise TrackerError(f"{value['array']} holds something other than finite numbers")
-        return np.asarray(array, order="C")
-    if origin in (types.UnionType, typing.Union):
-        name = value.get("type", "ndarray") if isinstance(value, dict) else type(value).__name__
-        names = [getattr(typing.get_origin(member) or member, "__name__", "") for member in members]
-        return _decode(value, members[names.index("tuple" if name == "list" else name)], arrays)
-    if origin is tuple:
-        kinds = members[:1] * len(value) if members[-1] is ... else members
-        return tuple(_decode(item, member, arrays) for item, member in zip(value, kinds, strict=True))
-    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
-        hints = typing.get_type_hints(kind)
-        return kind(
-            **{key: _decode(item, hints[key], arrays) for key, item in value.items() if key != "type"}
-        )
-    if kind is float and type(value) in (int, float) and np.isfinite(value):
-        return float(value)
-    if value in members if origin is typing.Literal else type(value) is kind and kind is not float:
-        return value
-    raise TrackerError(f"its header has {value!r:.40} where another type belongs")
-
-
 def save_model(model: Model, path: str | Path, *, force: bool = False) -> None:
     """Write the whole model or nothing."""
     arrays: dict[str, Any] = {}
-    header = {"format": FORMAT, "version": VERSION, "model": _encode(model, "model", arrays)}
+    header = {"format": FORMAT, "version": VERSION, "model": encode(model, "model", arrays)}
     if sum(array.nbytes for array in arrays.values()) > MAX_BYTES:
         raise TrackerError(
             f"the model is over the limit of {MAX_BYTES >> 20} MB: use fewer or smaller stages"
@@ -97,7 +53,10 @@ def load_model(path: str | Path | None = None) -> Model:
             if header["format"] != FORMAT:
                 raise TrackerError("its header names another format")
             if header["version"] <= VERSION:
-                return _decode(header["model"], Model, arrays)
+                model, members = header["model"], dict(arrays)
+                return decode(
+                    from_format_1(model, members) if header["version"] == 1 else model, Model, members
+                )
     except TrackerError as error:
         raise TrackerError(f"{path} is a damaged model: {error}. Copy or train it again") from None
     except _DAMAGE:

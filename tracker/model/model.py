@@ -1,26 +1,31 @@
 """Everything that the trainer learns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tracker.errors import TrackerError
 from tracker.model.appearance import AppearanceModel
 from tracker.model.classic import PixelStage, ProfileStage
 from tracker.model.detector import Detector
+from tracker.model.features import Roi
+from tracker.model.provenance import Provenance
+from tracker.model.schedule import Schedule, Thresholds
 from tracker.model.scheme import Scheme
 from tracker.model.shape import ShapeModel
 from tracker.model.solid import Solid
-from tracker.model.stage import CellStage, StripStage
+from tracker.model.stage import CascadeStage, Head, Output
+
+SCORE = Output("score")
+"""The verifier's first output: the log odds that the points lie on the object."""
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """`config` is the JSON of the config that built it, with every choice filled in.
 
-    The `cascade` search runs the learnt stages in order, and on video may begin at `track_from`. The
-    papers' searches run the pixel and profile stages, and leave the learnt ones to place detections.
-    `criterion` scores a fit, as the log odds that it lies on the object. A model trained only to be
-    cross-validated from given starts has no criterion, detector or solid.
+    The `cascade` search runs the cascade stages as `schedule` says. The papers' searches run the pixel and
+    profile stages, and leave the cascade to place detections. A model trained only to be cross-validated
+    from given starts has no verifier, detector or 3D shape.
     """
 
     config: str
@@ -28,28 +33,32 @@ class Model:
     shape: ShapeModel
     appearance: AppearanceModel
     search: Literal["cascade", "aam", "asm", "alternate"]
-    stages: tuple[CellStage | StripStage | PixelStage | ProfileStage, ...]
-    track_from: int
-    criterion: CellStage | None = None
+    stages: tuple[CascadeStage | PixelStage | ProfileStage, ...]
+    schedule: Schedule = field(default_factory=Schedule)
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    roi: Roi = field(default_factory=Roi)
+    verifier: Head | None = None
     detector: Detector | None = None
-    solid: Solid | None = None
+    shape3d: Solid | None = None
+    heads: tuple[Head, ...] = ()
+    provenance: Provenance = field(default_factory=Provenance)
 
     def __post_init__(self) -> None:
         counts = {len(self.shape.mean), len(self.appearance.shape.mean), self.scheme.count}
-        if self.solid is not None:
-            counts.add(len(self.solid.mean))
+        if self.shape3d is not None:
+            counts.add(len(self.shape3d.mean))
         if len(counts) > 1 or (self.detector and self.detector.start.shape != self.shape.mean.shape):
             raise TrackerError("the model's parts have different numbers of points")
-        for stage in (*self.stages, self.criterion):
-            if isinstance(stage, PixelStage | ProfileStage):
-                stage.check(self.appearance)
-            elif stage is not None:
-                stage.check_points(self.scheme.count)
-                if (stage.update.network.outputs == 1) != (stage is self.criterion):
-                    raise TrackerError("the criterion, and no other stage, must give a score")
-        if not 0 <= self.track_from < max(len(self.cascade), 1):
-            raise TrackerError("track_from must be one of the learnt stages")
+        for part in (*self.stages, self.verifier, *self.heads):
+            if isinstance(part, PixelStage | ProfileStage):
+                part.check(self.appearance)
+            elif part is not None:
+                part.regressor.check_points(self.scheme.count)
+        if self.verifier and self.verifier.outputs[0] != SCORE:
+            raise TrackerError("the verifier must give a score first")
+        if (self.search == "cascade" or self.detector) and self.schedule.track_from >= len(self.cascade):
+            raise TrackerError("it has no cascade stage to track from")
 
     @property
-    def cascade(self) -> list[CellStage | StripStage]:
-        return [stage for stage in self.stages if isinstance(stage, CellStage | StripStage)]
+    def cascade(self) -> list[CascadeStage]:
+        return [stage for stage in self.stages if isinstance(stage, CascadeStage)]

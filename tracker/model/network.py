@@ -7,9 +7,6 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.errors import TrackerError
 
-UNITS = 16
-"""The units that read each window of features."""
-
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -41,7 +38,7 @@ class Layer:
 class Network:
     """A linear map with one hidden layer beside it, fed by small rectified filters over windows of features.
 
-    Row g of `windows` (G, F) lists the features that `local` (G, F, UNITS) reads. `hidden` takes those
+    Row g of `windows` (G, F) lists the features that `local` (G, F, filters) reads. `hidden` takes those
     filters' responses and then any extra values; its first `linear` outputs are not rectified.
     """
 
@@ -52,9 +49,9 @@ class Network:
     output: Layer
 
     def __post_init__(self) -> None:
-        if self.windows.dtype != np.int32 or self.windows.ndim != 2 or self.windows.shape[1] % 4:
-            raise TrackerError("a network's windows must be int32 rows with a multiple of 4 features")
-        if self.local.weights.shape != (*self.windows.shape, UNITS) or self.windows.min(initial=0) < 0:
+        if self.windows.dtype != np.int32 or self.windows.ndim != 2:
+            raise TrackerError("a network's windows must be rows of int32")
+        if self.local.weights.shape[:-1] != self.windows.shape or self.windows.min(initial=0) < 0:
             raise TrackerError("a network's filters do not match its windows")
         if self.hidden.weights.ndim != 2 or self.extras < 0:
             raise TrackerError("a network's hidden layer does not match its filters")
@@ -63,7 +60,7 @@ class Network:
 
     @property
     def extras(self) -> int:
-        return len(self.hidden.weights) - len(self.windows) * UNITS
+        return len(self.hidden.weights) - self.local.biases.size
 
     @property
     def outputs(self) -> int:

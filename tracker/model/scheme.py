@@ -21,18 +21,32 @@ class Contour:
 
 
 @dataclass(frozen=True)
+class Group:
+    """Landmarks that have a name together, such as `left_eye`."""
+
+    name: str
+    points: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Scheme:
     """`count` landmarks. `mirror[i]` is the point that i becomes in a mirror; empty with no symmetry."""
 
     count: int
     contours: tuple[Contour, ...] = ()
     mirror: tuple[int, ...] = ()
+    groups: tuple[Group, ...] = ()
 
     def __post_init__(self) -> None:
-        if any(not 0 <= point < self.count for contour in self.contours for point in contour.points):
-            raise TrackerError(f"a contour names a point outside 0 to {self.count - 1}")
+        named = [contour.points for contour in self.contours] + [group.points for group in self.groups]
+        if any(not 0 <= point < self.count for points in named for point in points):
+            raise TrackerError(f"a contour or group names a point outside 0 to {self.count - 1}")
         if self.mirror and (len(self.mirror) != self.count or sorted(self.mirror) != list(range(self.count))):
             raise TrackerError("the mirror pairs must name each point once")
+
+    def group(self, name: str) -> list[int]:
+        """The landmarks of that name, or none."""
+        return next((list(group.points) for group in self.groups if group.name == name), [])
 
     @cached_property
     def edges(self) -> Array:

@@ -8,9 +8,10 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.jit import kernel, part
+from tracker.model.scheme import Scheme
 from tracker.model.solid import Solid
-from tracker.track import ibug
 
+EYE_DISTANCE = 63.0  # mm between the eyes' centres, in an average adult
 NOMINAL_RADIUS = 55.0  # mm, for an object that we cannot tell to be a face
 MOST_STEPS, SMALLEST_STEP = 12, 5e-4
 DEPTH_FREEDOM = 0.1  # a point's variance in the head's depth, against 1 across and down
@@ -40,18 +41,17 @@ class Head(NamedTuple):
     basis: Array
     steady: Array
     trust: Array
-    is_ibug: bool
 
 
 @lru_cache(maxsize=8)
-def prepare_head(solid: Solid) -> Head:
+def prepare_head(solid: Solid, scheme: Scheme) -> Head:
     mean, modes = solid.mean.astype(float), solid.modes.astype(float)
-    steady, millimetres = np.arange(len(mean)), NOMINAL_RADIUS
-    if is_ibug := ibug.is_ibug(mean):
-        steady = np.array(ibug.STEADY)
-        millimetres = ibug.EYE_DISTANCE / (mean[ibug.LEFT_EYE, 0].mean() - mean[ibug.RIGHT_EYE, 0].mean())
+    steady = np.array(scheme.group("rigid") or range(len(mean)))
+    left, right = scheme.group("left_eye"), scheme.group("right_eye")
+    apart = abs(mean[left, 0].mean() - mean[right, 0].mean()) if left and right else 0
+    millimetres = EYE_DISTANCE / apart if apart else NOMINAL_RADIUS
     basis = np.ascontiguousarray(millimetres * np.concatenate([mean[None], modes]).transpose(1, 0, 2))
-    return Head(basis, steady, 1 / (millimetres * solid.noise[steady].astype(float)), is_ibug)
+    return Head(basis, steady, 1 / (millimetres * solid.noise[steady].astype(float)))
 
 
 def find_pose(

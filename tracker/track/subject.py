@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.model import ibug
 from tracker.track.camera import Camera
 from tracker.track.expression import Expression, Neutral
 from tracker.track.pose import Pose, find_pose, prepare_head
@@ -23,7 +24,8 @@ class Subject:
     """Reads pose and expression from one track's points. The neutral face learns from each frame read."""
 
     def __init__(self, model: Model, camera: Camera) -> None:
-        self._head = None if model.solid is None else prepare_head(model.solid)
+        self._head = None if model.shape3d is None else prepare_head(model.shape3d, model.scheme)
+        self._is_ibug = set(ibug.GROUPS) <= set(model.scheme.groups)
         self._camera = camera
         self._neutral = Neutral()
 
@@ -37,7 +39,7 @@ class Subject:
         pose, points3d, unposed = find_pose(
             head, points, self._camera.intrinsics(frame_size), self._camera.known
         )
-        return pose, points3d, self._neutral.read(unposed, seconds) if head.is_ibug else None
+        return pose, points3d, self._neutral.read(unposed, seconds) if self._is_ibug else None
 
     def project(self, points3d: Array, pose: Pose, frame_size: tuple[int, int]) -> Array:
         fx, fy, cx, cy = self._camera.intrinsics(frame_size)

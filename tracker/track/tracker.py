@@ -9,7 +9,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.fit.fitter import ACCEPT, Fit, Fitter
+from tracker.fit.fitter import Fit, Fitter
 from tracker.fit.view import MAX_SIDE, MIN_SIDE
 from tracker.model.file import load_model
 from tracker.model.model import Model
@@ -75,6 +75,7 @@ class Tracker:
         self.max_faces: int = max_faces
         self.smoothing: float = smoothing
         self.fitter: Fitter = Fitter(self.model, self.warper)
+        self._accept: float = self.model.thresholds.accept
         self.reset()
 
     def reset(self) -> None:
@@ -97,7 +98,7 @@ class Tracker:
             return []
         count = len(self._tracks)
         held = self._follow(frame, seconds, elapsed)
-        if len(held) < self.max_faces or any(track.fit.score < ACCEPT for track in held):
+        if len(held) < self.max_faces or any(track.fit.score < self._accept for track in held):
             self._search(frame, seconds, everywhere=first or len(held) < count)
         size = frame.shape[1], frame.shape[0]
         return [Face(t.points, t.id, t.fit.confidence, t.subject, seconds, size) for t in self._tracks]
@@ -143,22 +144,24 @@ class Tracker:
         """Look where faces were lost, and in this frame's share of the picture."""
         self._lost = [track for track in self._lost if abs(seconds - track.seen) <= _GRACE]
         self._scans += 1
-        known = [track.fit for track in self._tracks if track.fit.score >= ACCEPT]
+        known = [track.fit for track in self._tracks if track.fit.score >= self._accept]
         fits = self.fitter.detect(frame, known, None if everywhere else self._scans)
         for track in self._lost:
             if not any(fit.covers(track.fit) for fit in known + fits):
                 fit = self.fitter.recover(frame, track.fit.points)
-                if fit.score > ACCEPT and not any(other.covers(fit) for other in known + fits):
+                if fit.score > self._accept and not any(other.covers(fit) for other in known + fits):
                     fits.append(fit)
         for fit in sorted(fits, key=_prominence, reverse=True):
             self._admit(fit, seconds)
 
     def _admit(self, fit: Fit, seconds: float) -> None:
         """Start a track, in the place of a doubtful one if need be, with the id of one lost nearby."""
-        weak = sorted((t for t in self._tracks if t.fit.score < ACCEPT), key=lambda track: track.fit.score)
+        weak = sorted(
+            (t for t in self._tracks if t.fit.score < self._accept), key=lambda track: track.fit.score
+        )
         displaced = [track for track in weak if track.fit.covers(fit)]
         if not displaced and len(self._tracks) >= self.max_faces:
-            if not weak or fit.score < 2 * ACCEPT:
+            if not weak or fit.score < 2 * self._accept:
                 return
             displaced = weak[:1]
         for track in displaced:

@@ -9,17 +9,18 @@ from numpy.random import Generator
 
 from tracker.arrays import Array
 from tracker.fit.state import State
-from tracker.fit.step import LearntStep, make_sampler, make_step
+from tracker.fit.step import Step, make_sampler
+from tracker.model.features import Roi, Strips
 from tracker.model.shape import as_complex, as_points
-from tracker.model.stage import CellStage, StripStage, Update
+from tracker.model.stage import CascadeStage, Regressor
 from tracker.train.config import Config, StageConfig
 from tracker.train.course import Course
-from tracker.train.layout import landmark_windows, make_mesh, square, strip_windows
+from tracker.train.layout import landmark_windows, shape_free_patch, square, strip_windows
 from tracker.train.network import Recipe, Samples, blank_network, encode, refine
 from tracker.train.parallel import in_chunks
 from tracker.warp.software import SoftwareWarper
 
-Stage = CellStage | StripStage
+Stage = CascadeStage
 AAM_PARAMETERS, ASM_PARAMETERS = 48, 192
 LINEAR = 64
 _EPOCHS = 8
@@ -38,27 +39,30 @@ def parameter_basis(course: Course, count: int) -> tuple[Array, Array]:
     return basis.astype(np.float32), gains.astype(np.float32)
 
 
-def blank_stage(
+def blank_regressor(
     config: StageConfig, course: Course, anchors: Array, rng: Generator, *, scorer: bool = False
-) -> Stage:
+) -> Regressor:
     aam = config.kind == "aam"
     basis, gains = parameter_basis(course, AAM_PARAMETERS if aam else ASM_PARAMETERS)
     windows = landmark_windows(course.mean, config.size) if aam else strip_windows(course.mean)
     linear, outputs = (0, 1) if scorer else (LINEAR, len(basis))
-    update = Update(basis, gains, blank_network(windows, len(basis), linear, config.hidden, outputs, rng))
-    if aam:
-        return CellStage(make_mesh(course.mean, anchors, config.size), update)
-    return StripStage(square(course.mean)[1] / config.size, update)
+    network = blank_network(windows, len(basis), linear, config.hidden, outputs, rng)
+    features = (
+        shape_free_patch(course.mean, anchors, config.size)
+        if aam
+        else Strips(square(course.mean)[1] / config.size)
+    )
+    return Regressor((features,), basis, gains, network)
 
 
 class Rehearsal:
     """The fitter's own steps, on one thread, recording what a new stage would see."""
 
-    def __init__(self, course: Course, earlier: Sequence[Stage], stage: Stage) -> None:
-        self.state, warper = State(course.mean), SoftwareWarper()
+    def __init__(self, course: Course, earlier: Sequence[Stage], regressor: Regressor) -> None:
+        self.state, warper = State(course.mean, Roi()), SoftwareWarper()
         self.points = self.state.shared.points
-        self.steps = [make_step(one, course.scheme, self.state, warper) for one in earlier]
-        self.sampler = make_sampler(stage, course.scheme, self.state, warper)
+        self.steps = [Step(one, course.scheme, self.state, warper) for one in earlier]
+        self.sampler = make_sampler(regressor.features, course.scheme, self.state, warper)
 
     def run(self, image: Array, start: Array, first: int, last: int | None = None) -> None:
         self.points[:] = start
@@ -93,16 +97,16 @@ def collect(
 
     With `imitate`, the truth is wherever `stage` itself takes each fit.
     """
-    codes = np.empty((count, len(Rehearsal(course, [], stage).sampler.features)), np.uint8)
+    codes = np.empty((count, len(Rehearsal(course, [], stage.regressor).sampler.features)), np.uint8)
     fits = np.empty((count, len(course.mean)), np.complex64)
     numbers = (np.arange(count) // 2 + rng.integers(len(course.pictures))) % len(course.pictures)
     truths = course.truths[numbers]
 
     def work(rows: range, rng: Generator) -> None:
-        rehearsal, part = Rehearsal(course, earlier, stage), truths[rows]
+        rehearsal, part = Rehearsal(course, earlier, stage.regressor), truths[rows]
         tracking = (rng.random(len(rows)) < 0.5) & (len(earlier) >= track_from)
         starts = np.where(tracking[:, None], course.tracked(part, rng), course.detected(part, rng))
-        teacher = LearntStep(rehearsal.sampler, stage.update, rehearsal.state)
+        teacher = Step(stage, course.scheme, rehearsal.state, SoftwareWarper())
         turns, errors = course.pose(part)[0], list[Array]()
         for i, row in enumerate(rows):
             if row % 2 and earlier:
@@ -122,7 +126,7 @@ def collect(
     return Lessons(codes, fits, truths)
 
 
-def parameters_of(fits: Array, update: Update, course: Course) -> Array:
+def parameters_of(fits: Array, update: Regressor, course: Course) -> Array:
     return (course.unposed(fits, fits) - as_complex(course.mean)).view(np.float32) @ update.basis.T
 
 
@@ -136,7 +140,9 @@ def _loss_terms(mean: Array) -> Array:
     return np.kron(np.hstack([points, gaps[:, pairs]]), np.eye(2, dtype=np.float32))
 
 
-def learn_update(update: Update, course: Course, lessons: Lessons, recipe: Recipe, rng: Generator) -> Update:
+def learn_update(
+    update: Regressor, course: Course, lessons: Lessons, recipe: Recipe, rng: Generator
+) -> Regressor:
     """Minimise the mean distance of the points from the truth after the update."""
     basis, parameters = update.basis, parameters_of(lessons.fits, update, course)
     wanted = (course.unposed(lessons.truths, lessons.fits) - as_complex(course.mean)).view(np.float32)
@@ -158,9 +164,9 @@ def learn_cascade(config: Config, course: Course, rng: Generator) -> list[Stage]
     assert config.stages is not None and config.samples is not None and config.dropout is not None
     stages: list[Stage] = []
     for settings in config.stages:
-        stage = blank_stage(settings, course, np.array(config.anchors, np.int32), rng)
+        stage = Stage(blank_regressor(settings, course, np.array(config.anchors, np.int32), rng))
         lessons = collect(course, stages, stage, config.track_from, config.samples, rng)
-        update = learn_update(stage.update, course, lessons, Recipe(_EPOCHS, dropout=config.dropout), rng)
-        stages.append(replace(stage, update=update))
+        update = learn_update(stage.regressor, course, lessons, Recipe(_EPOCHS, dropout=config.dropout), rng)
+        stages.append(Stage(update))
         del lessons  # or two stages' worth would be held at once
     return stages

@@ -7,11 +7,10 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.fit.fitter import COARSE
-from tracker.lanes import whole
-from tracker.model.cells import cell_count
-from tracker.model.scheme import Contour, Scheme
-from tracker.model.stage import STRIP_FEATURES
+from tracker.model import ibug
+from tracker.model.features import STRIP_FEATURES, hog_size
+from tracker.model.schedule import Schedule
+from tracker.model.scheme import Contour, Group, Scheme
 from tracker.train.config import Config, ContourConfig, StageConfig
 from tracker.train.layout import spread
 from tracker.train.scheme import infer_scheme
@@ -30,6 +29,7 @@ def check_count(count: int) -> None:
 def _named_points(config: Config) -> Iterator[tuple[str, int]]:
     yield from (("contours", point) for contour in config.contours or () for point in contour.points)
     yield from (("mirror", point) for pair in config.mirror or () for point in pair)
+    yield from (("groups", point) for points in config.groups.values() for point in points)
     yield from (("anchors", point) for point in config.anchors or ())
     for deformation in config.deformations:
         moved = [point for move in deformation.moves for point in move.points + move.towards + move.away_from]
@@ -48,7 +48,10 @@ def choose_scheme(config: Config, shapes: Array, contours: tuple[Contour, ...]) 
     mirror = list(range(count) if config.mirror else inferred.mirror if config.mirror is None else ())
     for a, b in config.mirror or ():
         mirror[a], mirror[b] = b, a
-    return Scheme(count, inferred.contours if config.contours is None else contours, tuple(mirror))
+    groups = {group.name: group for group in ibug.infer_groups(procrustes_mean(shapes))}
+    groups |= {name: Group(name, tuple(points)) for name, points in config.groups.items()}
+    contours = inferred.contours if config.contours is None else contours
+    return Scheme(count, contours, tuple(mirror), tuple(groups.values()))
 
 
 def _stages(count: int) -> list[StageConfig]:
@@ -58,15 +61,15 @@ def _stages(count: int) -> list[StageConfig]:
 
 
 def _sample_bytes(stages: list[StageConfig], points: int) -> int:
-    sizes = [cell_count(stage.size, stage.size) for stage in stages if stage.kind == "aam"]
-    return max([STRIP_FEATURES * whole(points), *sizes])
+    sizes = [hog_size(stage.size, stage.size) for stage in stages if stage.kind == "aam"]
+    return max([STRIP_FEATURES * points, *sizes])
 
 
 def completed(config: Config, shapes: Array, scheme: Scheme) -> Config:
     """`config`, with every open choice made."""
     count, cascade = len(shapes), config.search == "cascade"
     # The papers' searches need learnt stages only to place a detection.
-    stages = config.stages or _stages(count)[: None if cascade else COARSE]
+    stages = config.stages or _stages(count)[: None if cascade else Schedule.coarse]
     each = _sample_bytes(stages, scheme.count)
     if (config.samples or 0) * each > _MAX_BYTES:
         raise TrackerError(

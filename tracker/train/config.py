@@ -9,11 +9,13 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from tracker.errors import TrackerError
+from tracker.model.provenance import Provenance, Source
 from tracker.train.appearance_config import AppearanceConfig, Keep
 from tracker.train.classic_config import PixelConfig, ProfileConfig
 from tracker.train.protocol import Protocol
 
 MAX_BYTES = 1_000_000
+_VERBATIM = ("data", "backgrounds", "base", "terms", "name", "credit")
 Point = Annotated[int, Field(ge=0)]
 Paths = Annotated[list[Path], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 
@@ -71,6 +73,12 @@ class Extra(Section):
     )
 
 
+class SourceConfig(Section):
+    name: str = Field(description="A data set or teacher that the model learns from.")
+    credit: str = Field("", description="Who made it.")
+    terms: str = Field("", description="Its licence.")
+
+
 class Config(Section):
     data: Paths = Field([], description="Folders or files of labelled examples.")
     extra: list[Extra] = Field(
@@ -81,6 +89,8 @@ class Config(Section):
     )
     skip_bad: bool = Field(False, description="Leave out bad examples with a warning, instead of stopping.")
     base: str | None = Field(None, description="Fine-tune this model: `default`, or a model's path.")
+    terms: str = Field("", description="The terms on which the model may be used, beside any base's.")
+    sources: list[SourceConfig] = Field([], description="What the model's file credits, beside any base's.")
     seed: int = Field(0, ge=0, description="The same seed, examples and machine give the same model.")
     holdout: float = Field(
         0.1, ge=0, le=0.5, description="The share of `data` kept out of training, to measure the model on."
@@ -90,6 +100,11 @@ class Config(Section):
     )
     mirror: list[tuple[Point, Point]] | None = Field(
         None, description="The pairs that swap in a mirror; `[]` for no symmetry. Inferred by default."
+    )
+    groups: dict[str, Annotated[list[Point], Field(min_length=1)]] = Field(
+        {},
+        description="Landmarks by name. The pose is fitted to `rigid`, and `left_eye` and `right_eye` set its "
+        "scale. iBUG's 68 points get their groups unasked.",
     )
     anchors: list[Point] | None = Field(
         None, min_length=3, description="The landmarks that the AAM's mesh follows. Spread out by default."
@@ -143,6 +158,13 @@ class Config(Section):
         paths = {key: list(map(change, getattr(self, key))) for key in ("data", "backgrounds")}
         return self.model_copy(update={**paths, "extra": extra, "base": base and str(base)})
 
+    def provenance(self, base: Provenance | None = None) -> Provenance:
+        """What the model's file says of its origin. A base's terms and sources pass to what is tuned from it."""
+        inherited = base or Provenance()
+        terms = "; ".join(dict.fromkeys(filter(None, (inherited.terms, self.terms))))
+        sources = (*inherited.sources, *(Source(**source.model_dump()) for source in self.sources))
+        return Provenance(terms, tuple(dict.fromkeys(sources)), self.base and Path(self.base).name)
+
     def stored(self) -> str:
         """As JSON for a model's file. Paths keep their last part alone, which tells nothing of the user."""
         return self.with_paths(lambda path: Path(path.name)).model_dump_json()
@@ -185,7 +207,7 @@ def parse_config(keys: Mapping[str, Any], folder: Path, name: str = "config") ->
 
 
 class _Loader(yaml.SafeLoader):
-    """Takes keys and choices in any letter case, and paths as they are written, even `007` or `no`."""
+    """Takes keys and choices in any letter case, and paths and names as they are written, even `007` or `no`."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -196,7 +218,7 @@ class _Loader(yaml.SafeLoader):
             seen.add(name)
             for item in value.value if isinstance(value, yaml.SequenceNode) else [value]:
                 if isinstance(item, yaml.ScalarNode) and not item.tag.endswith(":null"):
-                    if name in ("data", "backgrounds", "base"):
+                    if name in _VERBATIM:
                         item.tag = "tag:yaml.org,2002:str"
                     else:
                         item.value = item.value.lower()

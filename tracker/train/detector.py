@@ -10,8 +10,8 @@ from scipy.special import expit, logsumexp
 
 from tracker.arrays import Array
 from tracker.fit.detect import Proposer
-from tracker.model.cells import CELL
 from tracker.model.detector import TEMPLATES, WINDOW, WINDOW_FEATURES, WINDOW_PIXELS, Detector
+from tracker.model.features import CELL, Hog
 from tracker.model.network import Network
 from tracker.train.course import Course
 from tracker.train.layout import cell_windows, square
@@ -59,7 +59,7 @@ def _positives(detector: Detector, course: Course, count: int, rng: Generator) -
             patch = cv2.resize(large * np.uint16(256), (_PATCH, _PATCH), interpolation=cv2.INTER_AREA)
             if rng.random() < 0.4:
                 patch = cv2.GaussianBlur(patch, (3, 3), 0.6)
-            proposer.scan_tile(patch, 0.0, 0.0, 1.0, _PATCH, _PATCH, np.inf, False)
+            proposer.scan_tile(patch, 0.0, 0.0, 1.0, _PATCH, _PATCH, np.inf, 0.0)
             codes.append(_windows(proposer, _PATCH, _PATCH, np.full((1, 2), (_PATCH - WINDOW_PIXELS) // 2)))
         return np.concatenate(codes)
 
@@ -142,7 +142,7 @@ def blank_detector(course: Course, rng: Generator) -> Detector:
     ranker = blank_network(cell_windows(corners, 3, WINDOW, WINDOW), 0, 0, 64, 5, rng)
     templates = rng.normal(0, 0.3, (TEMPLATES, WINDOW_FEATURES)).astype(np.float32)
     start = ((course.mean - centre) * WINDOW_PIXELS / side).astype(np.float32)
-    return Detector(templates, np.full(TEMPLATES, 100, np.float32), ranker, start)
+    return Detector(templates, np.full(TEMPLATES, 100, np.float32), ranker, start, Hog(mean_share=0.0))
 
 
 def learn_detector(

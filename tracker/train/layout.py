@@ -3,9 +3,7 @@
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.lanes import whole
-from tracker.model.cells import CELL, DIRECTIONS
-from tracker.model.stage import STRIP_FEATURES, Mesh
+from tracker.model.features import CELL, ORIENTATIONS, STRIP_FEATURES, Hog, Patch
 from tracker.warp.frame import ReferenceFrame, delaunay
 
 _MARGIN = 0.42
@@ -34,17 +32,19 @@ def _in_frame(points: Array, mean: Array, size: int) -> Array:
     return ((points - centre) * size / side + (size - 1) / 2).astype(np.float32)
 
 
-def make_mesh(mean: Array, anchors: Array, size: int) -> Mesh:
+def shape_free_patch(mean: Array, anchors: Array, size: int) -> Patch:
     centre, side = square(mean)
     ring = centre + side / 2 * np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y])
     vertices = _in_frame(np.vstack([mean[anchors], ring]), mean, size)
     frame = ReferenceFrame(vertices, delaunay(vertices), size, size)
-    return Mesh(frame, anchors, ring.astype(np.float32), side / size)
+    return Patch(
+        frame, anchors, np.arange(len(mean), dtype=np.int32), ring.astype(np.float32), side / size, Hog()
+    )
 
 
 def cell_windows(corners: Array, side: int, columns: int, rows: int) -> Array:
     """The features in `side` x `side` cells from each of the (G, 2) `corners`."""
-    plane, y, x = np.indices((DIRECTIONS, side, side)).reshape(3, -1)
+    plane, y, x = np.indices((ORIENTATIONS, side, side)).reshape(3, -1)
     return ((plane * rows + y + corners[:, 1:]) * columns + x + corners[:, :1]).astype(np.int32)
 
 
@@ -59,4 +59,4 @@ def landmark_windows(mean: Array, size: int) -> Array:
 def strip_windows(mean: Array) -> Array:
     """One window for each landmark's strip."""
     landmarks = spread(mean, 0, _MAX_WINDOWS) if len(mean) > _MAX_WINDOWS else np.arange(len(mean))
-    return (landmarks[:, None] + whole(len(mean)) * np.arange(STRIP_FEATURES)).astype(np.int32)
+    return (landmarks[:, None] + len(mean) * np.arange(STRIP_FEATURES)).astype(np.int32)

@@ -7,9 +7,11 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.jit import kernel
-from tracker.model.network import UNITS, Layer, Network
+from tracker.model.network import Layer, Network
 from tracker.train.parallel import in_parallel
 
+FILTERS = 16
+"""The filters that read each window of features."""
 CODE = 100.0
 """Features are held as bytes: this many steps to one."""
 _SHARD, _SHARDS = 192, 2
@@ -61,9 +63,13 @@ def blank_network(
             rng.normal(0, gain / np.sqrt(shape[-2]), shape), np.zeros(shape[:-2] + shape[-1:])
         )
 
-    inputs, middle = len(windows) * UNITS + extras, linear + hidden
+    inputs, middle = len(windows) * FILTERS + extras, linear + hidden
     return Network(
-        windows, layer(2, *windows.shape, UNITS), layer(1, inputs, middle), linear, layer(0, middle, outputs)
+        windows,
+        layer(2, *windows.shape, FILTERS),
+        layer(1, inputs, middle),
+        linear,
+        layer(0, middle, outputs),
     )
 
 

@@ -16,12 +16,14 @@ from threadpoolctl import threadpool_limits
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.model.classic import PixelStage, ProfileStage
 from tracker.model.file import load_model
-from tracker.model.model import Model
+from tracker.model.model import SCORE, Model
+from tracker.model.schedule import Schedule
 from tracker.model.scheme import Contour
-from tracker.model.stage import CellStage
+from tracker.model.stage import CascadeStage, Head
 from tracker.train.appearance import learn_appearance
-from tracker.train.cascade import blank_stage, learn_cascade
+from tracker.train.cascade import blank_regressor, learn_cascade
 from tracker.train.choices import check_count, choose_scheme, completed, summary
 from tracker.train.classic import learn_classic_stages
 from tracker.train.config import Config, StageConfig, load_config, parse_config
@@ -69,10 +71,11 @@ def _with_detection(model: Model, config: Config, course: Course, rng: Generator
     with _timed("Detector"):
         detector = learn_detector(blank_detector(course, rng), course, count, recipe, rng)
     with _timed("Fit criterion"):
-        blank = blank_stage(_CRITERION, course, np.array(config.anchors, np.int32), rng, scorer=True)
-        assert isinstance(blank, CellStage)
-        criterion = learn_criterion(blank, course, model.cascade, detector, count, recipe, rng)
-    return replace(model, detector=detector, criterion=criterion)
+        blank = blank_regressor(_CRITERION, course, np.array(config.anchors, np.int32), rng, scorer=True)
+        criterion = learn_criterion(
+            Head(blank, (SCORE,)), course, model.cascade, detector, count, recipe, rng
+        )
+    return replace(model, detector=detector, verifier=criterion)
 
 
 def train_model(
@@ -93,27 +96,31 @@ def train_model(
         extras = load_extras(config, shapes, shape.mean)
         wholes = [_Whole(example, example.points) for example in examples]
         appearance = learn_appearance(wholes, shape, scheme, config.appearance, rng)
-        model = Model(config.stored(), scheme, shape, appearance, config.search, (), 0)
+    schedule = Schedule(config.track_from, restarts=Schedule.restarts if config.search == "cascade" else 0)
+    classic: tuple[PixelStage | ProfileStage, ...] = ()
+
+    def assembled(*cascade: CascadeStage) -> Model:
+        parts = scheme, shape, appearance, config.search, (*cascade, *classic), schedule
+        return Model(config.stored(), *parts, provenance=config.provenance())
+
     if config.search != "cascade":
         with _timed("Pixel and profile stages"):
-            stages = learn_classic_stages(
+            classic = learn_classic_stages(
                 config.search, config.pixels, config.profiles, wholes, appearance, scheme, rng
             )
-            model = replace(model, stages=tuple(stages))
         if not detection:
-            return model
+            return assembled()
 
     # The work is spread over threads here, and BLAS's own would fight them.
     with threadpool_limits(1):
         with _timed("Pictures"):
             course = make_course(config, examples, extras, scheme, shape.mean, rng)
         with _timed("Stages"):
-            cascade = learn_cascade(config, course, rng)
-            model = replace(model, stages=(*cascade, *model.stages), track_from=config.track_from)
+            model = assembled(*learn_cascade(config, course, rng))
         if not detection:
             return model
         solid = learn_solid(np.array([example.points for example in chain(examples, *extras)]), scheme)
-        return _with_detection(replace(model, solid=solid), config, course, rng)
+        return _with_detection(replace(model, shape3d=solid), config, course, rng)
 
 
 def train(

@@ -50,7 +50,7 @@ def _recollection(appearance: AppearanceModel, backgrounds: Sequence[Array], rng
 
 
 def fine_tune(base: Model, config: Config, examples: Sequence[Example], rng: Generator) -> Model:
-    if base.search != "cascade" or base.criterion is None or base.detector is None:
+    if base.search != "cascade" or base.verifier is None or base.detector is None:
         raise TrackerError("only a model with `search: cascade` can be a base: train the papers' models anew")
     if (count := len(examples[0].points)) != base.scheme.count:
         raise TrackerError(
@@ -69,13 +69,20 @@ def fine_tune(base: Model, config: Config, examples: Sequence[Example], rng: Gen
 
     stages: list[Stage] = []
     for stage in base.cascade:
-        fresh = collect(new, stages, stage, base.track_from, samples, rng)
-        known = collect(old, stages, stage, base.track_from, samples, rng, imitate=True)
+        fresh = collect(new, stages, stage, base.schedule.track_from, samples, rng)
+        known = collect(old, stages, stage, base.schedule.track_from, samples, rng, imitate=True)
         lessons = Lessons(*map(np.concatenate, zip(fresh, known, strict=True)))
-        stages.append(replace(stage, update=learn_update(stage.update, new, lessons, _RECIPE, rng)))
+        stages.append(Stage(learn_update(stage.regressor, new, lessons, _RECIPE, rng)))
 
     pictures = [picture for pair in zip(new.pictures, old.pictures, strict=True) for picture in pair]
     both = Course(pictures, new.backgrounds, base.scheme, base.shape.mean)
     detector = learn_detector(base.detector, both, samples // 2, _RECIPE, rng)
-    criterion = learn_criterion(base.criterion, both, stages, detector, samples // 2, _RECIPE, rng)
-    return replace(base, config=config.stored(), stages=tuple(stages), detector=detector, criterion=criterion)
+    criterion = learn_criterion(base.verifier, both, stages, detector, samples // 2, _RECIPE, rng)
+    return replace(
+        base,
+        config=config.stored(),
+        stages=tuple(stages),
+        detector=detector,
+        verifier=criterion,
+        provenance=config.provenance(base.provenance),
+    )

@@ -29,7 +29,7 @@ class Overlay:
         triangles = model.appearance.frame.triangles
         sides = triangles[triangles.max(1) < self._count][:, [[0, 1], [1, 2], [2, 0]]]
         self._mesh = np.unique(np.sort(sides.reshape(-1, 2)), axis=0)
-        self._tip = model.solid.mean[:, 2].argmin(0, keepdims=True) if model.solid else slice(None)
+        self._tip = model.shape3d.mean[:, 2].argmin(0, keepdims=True) if model.shape3d else slice(None)
 
     def draw(self, canvas: Canvas, points: Array, mode: str, colour: Colour) -> None:
         """`points` are on the canvas. Lines thin with the face, so that a small one is not buried."""
