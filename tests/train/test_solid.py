@@ -10,7 +10,9 @@ from tracker.train.solid import learn_solid
 
 
 def angles(solid, points):
-    return find_pose(prepare_head(solid), points, (500.0, 500.0, 320.0, 240.0), False)[0][:3]
+    return find_pose(prepare_head(solid, Scheme(len(points))), points, (500.0, 500.0, 320.0, 240.0), False)[
+        0
+    ][:3]
 
 
 @pytest.mark.parametrize("depth", [0.7, 1.4])

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tracker.cli.options import add_force
-from tracker.io.output import check_writable
+from tracker.files import check_writable
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from tracker.errors import TrackerError
 from tracker.evaluate import data_figures, drawing, model_figures
 from tracker.evaluate.score import check_points
 from tracker.evaluate.summary import describe, summarise_model
-from tracker.io.output import atomic
+from tracker.files import atomic
 from tracker.model.model import Model
 from tracker.train.examples import Example, load_examples
 

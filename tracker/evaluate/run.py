@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from tracker.errors import TrackerError
 from tracker.evaluate.score import Trial, score, summarise
-from tracker.io.output import atomic, check_writable
+from tracker.files import atomic, check_writable
 from tracker.model.file import load_model
 from tracker.model.scheme import Scheme
 from tracker.train.config import load_config

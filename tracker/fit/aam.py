@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.compiled.jit import Box, kernel
+from tracker.compiled.simd import padded
 from tracker.fit.cells import Cells, describe, make_cells
 from tracker.fit.state import Shared, State, pose
 from tracker.fit.view import choose_level
-from tracker.jit import Box, kernel
-from tracker.lanes import padded
 from tracker.model.features import Patch
 from tracker.warp.software import Raster, make_raster, map_pixels, sample
 from tracker.warp.warper import Warper

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.compiled.jit import Box, kernel, part
+from tracker.compiled.simd import LANES, Lanes, fill, larger, load, padded, sqrt, store, whole
 from tracker.fit.state import Shared, State, pose
 from tracker.fit.view import FIXED_POINT, choose_level
-from tracker.jit import Box, kernel, part
-from tracker.lanes import LANES, Lanes, fill, larger, load, padded, sqrt, store, whole
 from tracker.model.features import STRIP_FEATURES, STRIP_LENGTH, STRIP_WIDTH, Strips
 from tracker.warp.software import bilinear
 

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from tracker.arrays import Array
+from tracker.compiled.jit import part
+from tracker.compiled.simd import LANES, Lanes, deal, fill, larger, load, padded, smaller, sqrt, store
 from tracker.fit.view import FIXED_POINT
-from tracker.jit import part
-from tracker.lanes import LANES, Lanes, deal, fill, larger, load, padded, smaller, sqrt, store
 from tracker.model.features import CELL, ORIENTATIONS, Hog
 
 

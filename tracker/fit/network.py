@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.jit import part
-from tracker.lanes import LANES, fill, larger, load, padded, store, whole
+from tracker.compiled.jit import part
+from tracker.compiled.simd import LANES, fill, larger, load, padded, store, whole
 from tracker.model.network import Layer, Network
 
 _BLOCK = 4 * LANES

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.compiled.jit import Box, kernel, part
+from tracker.compiled.simd import LANES, fill, larger, load, padded, ramp, store
 from tracker.fit.cells import Cells, describe, make_cells
 from tracker.fit.network import Machine, make_machine, predict
-from tracker.jit import Box, kernel, part
-from tracker.lanes import LANES, fill, larger, load, padded, ramp, store
 from tracker.model.detector import TEMPLATES, WINDOW, WINDOW_FEATURES, Detector
 from tracker.model.features import CELL, ORIENTATIONS
 from tracker.warp.software import bilinear

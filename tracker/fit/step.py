@@ -6,11 +6,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.compiled.jit import Box, kernel
 from tracker.fit.aam import CellSampler
 from tracker.fit.asm import StripSampler
 from tracker.fit.state import Shared, State
 from tracker.fit.update import Updater, apply_update, make_updater, regress
-from tracker.jit import Box, kernel
 from tracker.model.features import Features, Patch
 from tracker.model.scheme import Scheme
 from tracker.model.stage import CascadeStage, Head, Regressor

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.compiled.jit import part
 from tracker.fit.network import Machine, make_machine, predict
 from tracker.fit.state import Shared, pose
-from tracker.jit import part
 from tracker.model.stage import Regressor
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.compiled.jit import part
+from tracker.compiled.simd import LANES, Lanes, deal, fill, gather_pairs, load, padded, prefetch, ramp, store
 from tracker.errors import TrackerError
-from tracker.jit import part
-from tracker.lanes import LANES, Lanes, deal, fill, gather_pairs, load, padded, prefetch, ramp, store
 from tracker.model.features import LEVELS, Roi
 
 MIN_SIDE = 16

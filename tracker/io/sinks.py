@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, Self
 
 from tracker.errors import TrackerError
+from tracker.files import check_writable
 from tracker.io.interrupts import deferred_interrupts
-from tracker.io.output import check_writable
 from tracker.io.overlay import OverlayWriter
 from tracker.io.recordings import WRITERS
 from tracker.io.recordings.lines import STDOUT

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tracker.errors import TrackerError
-from tracker.io.output import atomic
+from tracker.files import atomic
 from tracker.model.codec import decode, encode
 from tracker.model.migrate import from_format_1
 from tracker.model.model import Model

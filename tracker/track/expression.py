@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.jit import kernel, part
+from tracker.compiled.jit import kernel, part
 
 
 class Expression(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.jit import kernel, part
+from tracker.compiled.jit import kernel, part
 from tracker.model.scheme import Scheme
 from tracker.model.solid import Solid
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.jit import Box, kernel, part
+from tracker.compiled.jit import Box, kernel, part
 from tracker.model.scheme import Scheme
 from tracker.model.shape import radius
 

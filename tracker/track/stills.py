@@ -16,10 +16,10 @@ from tqdm import tqdm
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.files import atomic, check_writable
 from tracker.fit.view import MAX_SIDE
 from tracker.io.images import list_images, read_image
 from tracker.io.naming import output_stems, relative_names
-from tracker.io.output import atomic, check_writable
 from tracker.io.overlay import draw_faces, write_image
 from tracker.io.recordings import WRITERS
 from tracker.io.settings import DATA_FORMATS, PICTURE_FORMATS

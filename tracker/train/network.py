@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.jit import kernel
+from tracker.compiled.jit import kernel
 from tracker.model.network import Layer, Network
 from tracker.train.parallel import in_parallel
 

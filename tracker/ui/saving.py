@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from tracker.arrays import Array
-from tracker.io.output import atomic
+from tracker.files import atomic
 from tracker.io.overlay import write_image
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.compiled.jit import kernel
 from tracker.errors import TrackerError
-from tracker.jit import kernel
 
 MAX_SIDE = 8192
 

@@ -5,8 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.jit import kernel, part
-from tracker.lanes import LANES, Lanes, floor, gather_pairs, larger, load, padded, ramp, smaller, store
+from tracker.compiled.jit import kernel, part
+from tracker.compiled.simd import (
+    LANES,
+    Lanes,
+    floor,
+    gather_pairs,
+    larger,
+    load,
+    padded,
+    ramp,
+    smaller,
+    store,
+)
 from tracker.warp.frame import ReferenceFrame
 
 

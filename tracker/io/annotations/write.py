@@ -9,12 +9,12 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.files import atomic, check_writable
 from tracker.io.annotations import SUFFIXES, format_of
 from tracker.io.annotations.entry import Entry, present, rounded
 from tracker.io.annotations.finder import Finder, fold
 from tracker.io.annotations.formats import CODECS
 from tracker.io.annotations.header import read_header
-from tracker.io.output import atomic, check_writable
 from tracker.model.scheme import Scheme
 
 _DATASET_NAMES = {"dlib": "labels.xml", "coco": "person_keypoints_default.json"}

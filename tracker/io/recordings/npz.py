@@ -12,7 +12,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.io.output import atomic
+from tracker.files import atomic
 from tracker.io.recordings.lines import cannot_write
 from tracker.io.recordings.table import (
     FIELDS,

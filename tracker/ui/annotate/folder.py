@@ -13,9 +13,9 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.files import atomic, check_writable
 from tracker.io.annotations.read import read_labels
 from tracker.io.annotations.write import save_shape
-from tracker.io.output import atomic, check_writable
 from tracker.model.scheme import Contour, Scheme
 
 Points = tuple[tuple[FiniteFloat, FiniteFloat], ...]
