@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from tracker.io.annotations import FORMATS
-from tracker.io.annotations.write import Photo, write_annotations
-from tracker.train.examples import load_examples
-from tracker.train.scheme import infer_scheme
+from tracker.data.annotations import FORMATS
+from tracker.data.annotations.write import Photo, write_annotations
+from tracker.data.examples import load_examples
+from tracker.training.learners.scheme import infer_scheme
 
 
 def main(data: Path, count: int) -> None:

@@ -17,22 +17,22 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tracker.arrays import Array
+from tracker.data.examples import Example, load_examples
 from tracker.errors import TrackerError
 from tracker.evaluate.crossval import Fold, cross_validate, plan, quietly
 from tracker.evaluate.measures import point_to_point
 from tracker.evaluate.score import Trial, score, summarise
 from tracker.evaluate.starts import displaced, from_eyes
 from tracker.evaluate.summary import summarise_model
-from tracker.fit.classic import alternate, damped_iteration
+from tracker.fit.classic.aam import PixelStep
+from tracker.fit.classic.asm import ProfileStep
+from tracker.fit.classic.search import alternate, damped_iteration
 from tracker.fit.fitter import Fitter
-from tracker.fit.pixels import PixelStep
-from tracker.fit.profiles import ProfileStep
 from tracker.model.classic import PixelStage, ProfileStage
 from tracker.model.model import Model
 from tracker.model.shape import radius
-from tracker.train.config import Config, load_config
-from tracker.train.examples import Example, load_examples
-from tracker.train.trainer import train, train_model
+from tracker.training.config.schema import Config, load_config
+from tracker.training.trainer import train, train_model
 from tracker.warp.warper import make_warper
 
 CONFIGS = Path(__file__).resolve().parents[1] / "configs"

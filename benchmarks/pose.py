@@ -18,11 +18,11 @@ from scipy.spatial.transform import Rotation
 
 from tracker import Face, Tracker
 from tracker.arrays import Array
+from tracker.data.examples import Example, load_examples
+from tracker.face.camera import Camera
+from tracker.face.subject import Subject
 from tracker.io.images import list_images, read_image
 from tracker.io.sources import open_source
-from tracker.track.camera import Camera
-from tracker.track.subject import Subject
-from tracker.train.examples import Example, load_examples
 
 
 def angles(face: Face) -> Array:

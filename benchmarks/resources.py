@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 
 from tracker import Tracker
-from tracker.evaluate.bench import time_steps
-from tracker.evaluate.synthetic import SyntheticClip
 from tracker.io.sources import Frame
+from tracker.jobs.bench import time_steps
+from tracker.render.synthetic import SyntheticClip
 
 
 def seconds_to_run(*arguments: str, runs: int = 5, **environment: str) -> float:

@@ -11,12 +11,12 @@ import time
 from pathlib import Path
 
 from tracker import Tracker
-from tracker.evaluate.synthetic import SyntheticClip
+from tracker.gl.context import GL, renderer_name
 from tracker.io.overlay import write_image
+from tracker.render.synthetic import SyntheticClip
 from tracker.ui.live import KEYS
 from tracker.ui.scene import Scene
 from tracker.ui.window import Window
-from tracker.warp.context import GL, renderer_name
 
 
 def launch_seconds(still: Path, warper: str) -> float:

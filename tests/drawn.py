@@ -9,9 +9,9 @@ import numpy as np
 
 from tracker.model.scheme import Contour, Scheme
 from tracker.model.shape import as_points
-from tracker.train.appearance import learn_appearance
-from tracker.train.appearance_config import AppearanceConfig
-from tracker.train.shape import learn_shape_model
+from tracker.training.config.appearance import AppearanceConfig
+from tracker.training.learners.appearance import learn_appearance
+from tracker.training.learners.shape import learn_shape_model
 
 # Two eyes, the mouth and the outline: points, centre, half width and height, and grey level.
 PARTS = [

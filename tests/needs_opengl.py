@@ -2,7 +2,7 @@
 
 import pytest
 
-from tracker.warp.unavailable import NoDisplayError
+from tracker.gl.unavailable import NoDisplayError
 
 try:
     import tracker.ui.window  # noqa: F401

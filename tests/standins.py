@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from tracker.face.expression import Expression
+from tracker.face.face import Face
+from tracker.face.pose import Pose
 from tracker.model.scheme import Contour, Scheme
-from tracker.track.expression import Expression
-from tracker.track.face import Face
-from tracker.track.pose import Pose
 
 
 def write_video(path, frames, fps=25, codec=None):

@@ -4,30 +4,51 @@ Points are x, y in pixels, and the top-left pixel's centre is (0, 0). Left and r
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+__version__ = "0.2.0"
+__all__ = [
+    "Expression",
+    "Face",
+    "Model",
+    "Pose",
+    "Tracker",
+    "TrackerError",
+    "load_model",
+    "read_recording",
+    "save_model",
+    "train",
+]
 
 if TYPE_CHECKING:
     from tracker.errors import TrackerError
+    from tracker.face.expression import Expression
+    from tracker.face.face import Face
+    from tracker.face.pose import Pose
     from tracker.io.recordings import read_recording
     from tracker.model.file import load_model, save_model
-    from tracker.track.face import Face
+    from tracker.model.model import Model
     from tracker.track.tracker import Tracker
+    from tracker.training.trainer import train
+else:
+    # Lazy, so that `tracker --help` imports neither numba nor OpenCV.
+    _HOMES = {
+        "Expression": "face.expression",
+        "Face": "face.face",
+        "Model": "model.model",
+        "Pose": "face.pose",
+        "Tracker": "track.tracker",
+        "TrackerError": "errors",
+        "load_model": "model.file",
+        "read_recording": "io.recordings",
+        "save_model": "model.file",
+        "train": "training.trainer",
+    }
 
-# Lazy, so that `tracker --help` imports neither numba nor OpenCV.
-_HOMES = {
-    "Face": "tracker.track.face",
-    "Tracker": "tracker.track.tracker",
-    "TrackerError": "tracker.errors",
-    "load_model": "tracker.model.file",
-    "read_recording": "tracker.io.recordings",
-    "save_model": "tracker.model.file",
-}
-__all__ = ["Face", "Tracker", "TrackerError", "load_model", "read_recording", "save_model"]
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'tracker' has no attribute {name!r}")
+        return getattr(import_module(f"tracker.{_HOMES[name]}"), name)
 
-
-def __getattr__(name: str) -> Any:
-    if name == "train":
-        return import_module("tracker.train")
-    if name in _HOMES:
-        return getattr(import_module(_HOMES[name]), name)
-    raise AttributeError(f"module 'tracker' has no attribute {name!r}")
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

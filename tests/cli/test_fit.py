@@ -6,8 +6,8 @@ import pytest
 
 import tracker
 from tracker.cli.main import main
-from tracker.io.annotations import FORMATS
-from tracker.io.annotations.read import read_labels
+from tracker.data.annotations import FORMATS
+from tracker.data.annotations.read import read_labels
 from tracker.io.images import read_image
 
 

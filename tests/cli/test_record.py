@@ -15,7 +15,7 @@ from standins import Camera, wait_until, write_video
 import tracker
 from tracker.cli.main import main
 from tracker.io.sources import open_source
-from tracker.track.batch import LEDGER
+from tracker.jobs.batch import LEDGER
 
 COMMAND = [sys.executable, "-m", "tracker", "record"]
 

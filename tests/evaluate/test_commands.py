@@ -13,10 +13,10 @@ from drawn import draw_examples, write_config, write_examples
 
 import tracker
 from tracker.cli.main import main
-from tracker.evaluate.model_figures import canonical_correlations
-from tracker.train.config import load_config
-from tracker.train.examples import load_examples
-from tracker.train.trainer import train, train_model
+from tracker.data.examples import load_examples
+from tracker.evaluate.report.model_figures import canonical_correlations
+from tracker.training.config.schema import load_config
+from tracker.training.trainer import train, train_model
 
 ODD = "<b>顔 $x^$ &.png"
 

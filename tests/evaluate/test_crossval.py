@@ -3,12 +3,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tracker.data.examples import Example
 from tracker.errors import TrackerError
 from tracker.evaluate.crossval import most_frontal, partitions
 from tracker.evaluate.score import Trial, summarise, tabulate
 from tracker.model.scheme import Scheme
-from tracker.train.examples import Example
-from tracker.train.protocol import Protocol
+from tracker.training.config.protocol import Protocol
 
 KITE = np.array([[-10, 0], [10, 0], [0, 20], [0, -5]], np.float32)
 PAIRS = [Example(Path(f"{index // 2}.png"), KITE, str(index), (9, 9)) for index in range(20)]

@@ -4,19 +4,19 @@ from drawn import SCHEME, draw_examples, learn
 from scipy.spatial.distance import mahalanobis as reference_distance
 
 from tracker.errors import TrackerError
-from tracker.fit.classic import ClassicSearch, alternate
-from tracker.fit.pixels import PixelSpace
-from tracker.fit.profiles import ProfileSampler, mahalanobis, normalised
+from tracker.fit.classic.aam import PixelSpace
+from tracker.fit.classic.asm import ProfileSampler, mahalanobis, normalised
+from tracker.fit.classic.search import ClassicSearch, alternate
 from tracker.model.scheme import Contour, Scheme
 from tracker.model.shape import align, radius
-from tracker.train.classic import learn_classic_stages, learn_pixel_stage
-from tracker.train.classic_config import PixelConfig, ProfileConfig
-from tracker.train.pixels import (
+from tracker.training.config.classic import PixelConfig, ProfileConfig
+from tracker.training.learners.classic import learn_classic_stages, learn_pixel_stage
+from tracker.training.learners.pixels import (
     fixed_jacobian,
     principal_component_regression,
     table_1,
 )
-from tracker.train.profiles import learn_profiles
+from tracker.training.learners.profiles import learn_profiles
 from tracker.warp.warper import make_warper
 
 TRAINING, UNSEEN = draw_examples(30), draw_examples(4, seed=1)

@@ -6,18 +6,18 @@ import pytest
 from scipy.ndimage import correlate, map_coordinates, uniform_filter
 from scipy.special import expit
 
-from tracker.fit.aam import CellSampler
-from tracker.fit.asm import StripSampler
 from tracker.fit.detect import PARTS, Proposer, plan
 from tracker.fit.state import State
 from tracker.fit.step import Predictor, Step
+from tracker.fit.strip_features import StripSampler
+from tracker.fit.texture_features import CellSampler
 from tracker.model.detector import WINDOW, WINDOW_PIXELS
 from tracker.model.features import Hog, Patch, Strips
 from tracker.model.file import load_model
 from tracker.model.network import Layer, Network
 from tracker.model.shape import align, as_complex, as_points, similarity, unpose
 from tracker.model.stage import Head, Output, Regressor
-from tracker.train.layout import shape_free_patch
+from tracker.training.layout import shape_free_patch
 from tracker.warp.frame import ReferenceFrame
 from tracker.warp.software import SoftwareWarper
 

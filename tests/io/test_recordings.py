@@ -15,12 +15,12 @@ from standins import face_of, model_of, wait_until
 
 import tracker
 from tracker.errors import TrackerError
-from tracker.io.interrupts import deferred_interrupts
+from tracker.face.expression import Expression
 from tracker.io.recordings import WRITERS, npz
 from tracker.io.recordings.table import EXPRESSION
-from tracker.io.sinks import Sinks
 from tracker.io.sources import open_source
-from tracker.track.expression import Expression
+from tracker.jobs.signals import deferred_interrupts
+from tracker.jobs.sinks import Sinks
 
 IMAGE = np.zeros((96, 128, 3), np.uint8)
 SUFFIXES = [".csv", ".jsonl", ".npz"]
@@ -202,8 +202,8 @@ import resource, sys, time, numpy
 from standins import face_of, model_of
 from tracker.io.settings import configure_opencv
 from tracker.io.recordings.table import EXPRESSION
-from tracker.track.expression import Expression
-from tracker.io.sinks import Sinks
+from tracker.face.expression import Expression
+from tracker.jobs.sinks import Sinks
 configure_opencv()
 rng = numpy.random.default_rng(0)
 def write(frames):

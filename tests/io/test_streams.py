@@ -9,7 +9,7 @@ from standins import face_of, model_of
 
 from tracker.errors import TrackerError
 from tracker.io.settings import PORTS, Destination
-from tracker.io.sinks import Sinks
+from tracker.jobs.sinks import Sinks
 
 TURNS = [(25, 0, 0), (0, 25, 0), (0, 0, 25), (-50, 30, -20)]
 

@@ -7,8 +7,8 @@ from drawn import SCHEME, draw_examples, learn
 from tracker.errors import TrackerError
 from tracker.model.scheme import Contour, Scheme
 from tracker.model.shape import align, radius
-from tracker.train.appearance import lay_out
-from tracker.train.appearance_config import AppearanceConfig
+from tracker.training.config.appearance import AppearanceConfig
+from tracker.training.learners.appearance import lay_out
 from tracker.warp.software import SoftwareWarper
 
 WARPER = SoftwareWarper()

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from tracker import Tracker, TrackerError
-from tracker.evaluate.synthetic import SyntheticClip
 from tracker.model.file import load_model
 from tracker.model.shape import radius
+from tracker.render.synthetic import SyntheticClip
 from tracker.track.smoothing import Smoother
 
 MODEL = load_model()
@@ -218,7 +218,7 @@ def test_tracking_imports_no_trainer_window_or_plotting_library():
     code = "import sys, numpy, tracker; "
     code += "tracker.Tracker().step(numpy.zeros((99, 99), 'uint8')); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"tracker.train", "glfw", "OpenGL", "matplotlib", "pydantic"} & set(modules.split())
+    assert not {"tracker.training", "glfw", "OpenGL", "matplotlib", "pydantic"} & set(modules.split())
 
 
 @pytest.mark.parametrize(("clip", "people"), [("two-people.gif", 2), ("three-people.gif", 3)])

@@ -11,7 +11,7 @@ import pytest
 from PIL import ImageGrab
 from standins import wait_until, write_video
 
-from tracker.evaluate.synthetic import FPS, SyntheticClip
+from tracker.render.synthetic import FPS, SyntheticClip
 
 
 @pytest.fixture(autouse=True)

@@ -9,9 +9,9 @@ import pytest
 from standins import Camera
 
 from tracker.cli.main import main
-from tracker.io.annotations.read import read_labels
+from tracker.data.annotations.read import read_labels
 from tracker.model.scheme import Contour
-from tracker.train.config import load_config
+from tracker.training.config.schema import load_config
 from tracker.ui.annotate.editor import SIZE, Editor, first_view
 from tracker.ui.annotate.folder import Folder
 

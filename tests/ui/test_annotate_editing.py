@@ -5,12 +5,12 @@ import drawn
 import numpy as np
 import pytest
 
+from tracker.data.annotations.read import read_labels
+from tracker.data.annotations.write import save_shape
 from tracker.errors import TrackerError
-from tracker.io.annotations.read import read_labels
-from tracker.io.annotations.write import save_shape
 from tracker.io.sources import Source
 from tracker.model.shape import align
-from tracker.train.config import load_config
+from tracker.training.config.schema import load_config
 from tracker.ui.annotate import picking
 from tracker.ui.annotate.editing import Editing
 from tracker.ui.annotate.folder import Folder, Item

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from standins import face_of
 
+from tracker.gl.context import GL
 from tracker.ui import style
 from tracker.ui.canvas import Box
 from tracker.ui.overlay import MODES, Overlay
 from tracker.ui.scene import Scene
 from tracker.ui.view import View, whole
-from tracker.warp.context import GL
 from tracker.warp.warper import make_warper
 
 

@@ -13,8 +13,8 @@ from standins import Camera, wait_until, write_video
 
 from tracker import Tracker, read_recording
 from tracker.cli.main import main
-from tracker.io.sinks import Sinks
 from tracker.io.sources import Source, open_source
+from tracker.jobs.sinks import Sinks
 from tracker.ui import live, playback, style
 from tracker.ui.live import LiveView
 from tracker.ui.replay import Replay

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from tracker.errors import TrackerError
+from tracker.gl.unavailable import NO_OPENGL
 from tracker.warp.frame import ReferenceFrame, delaunay
 from tracker.warp.software import SoftwareWarper
-from tracker.warp.unavailable import NO_OPENGL
 from tracker.warp.warper import make_warper
 
 
@@ -79,7 +79,7 @@ def test_a_mesh_in_place_gives_the_image_back_on_any_thread(opengl):
 
 
 def test_a_hidden_window_serves_where_egl_does_not(opengl, display, monkeypatch):
-    from tracker.warp import context
+    from tracker.gl import context
 
     monkeypatch.setattr(context, "EGLContext", context.HiddenContext)
     rng = np.random.default_rng(0)

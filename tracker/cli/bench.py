@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from tracker.evaluate.bench import bench, describe
+    from tracker.jobs.bench import bench, describe
     from tracker.model.file import load_model
 
     result = bench(args.source, load_model(args.model), args.frames, max_faces=args.max_faces)

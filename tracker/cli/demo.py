@@ -4,7 +4,7 @@ import logging
 from argparse import ArgumentParser, Namespace
 
 from tracker.cli import options
-from tracker.warp.unavailable import NoDisplayError
+from tracker.gl.unavailable import NoDisplayError
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tracker.cli import options
+from tracker.data.annotations import FORMATS, format_of
 from tracker.errors import TrackerError
-from tracker.io.annotations import FORMATS, format_of
 from tracker.io.settings import DATA_FORMATS, PICTURE_FORMATS
 
 
@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     output, format = _target(args.output, args.format)
-    from tracker.track.stills import fit_stills
+    from tracker.jobs.stills import fit_stills
 
     failed = fit_stills(
         args.images, output, format, options.tracker_keywords(args), most=args.most, force=args.force

@@ -28,7 +28,7 @@ def run(args: Namespace) -> None:
         raise TrackerError("--data is for the report's figures: add -o report.html")
     model = load_model(args.model)
     if args.output:
-        from tracker.evaluate.report import write_report
+        from tracker.evaluate.report.page import write_report
 
         name = args.model.name if args.model else "The bundled model"
         write_report(model, name, args.data, args.output, force=args.force)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tracker.cli import demo, options
 from tracker.errors import TrackerError
-from tracker.warp.unavailable import NoDisplayError
+from tracker.gl.unavailable import NoDisplayError
 
 if TYPE_CHECKING:
     from tracker.io.sources import Source
@@ -42,8 +42,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from tracker.io.sinks import check_outputs
     from tracker.io.sources import is_file, open_source
+    from tracker.jobs.sinks import check_outputs
 
     if args.replay and not is_file(args.source):
         raise TrackerError("--replay needs the video that was recorded: tracker live VIDEO --replay FILE")

@@ -60,7 +60,7 @@ def run(args: Namespace) -> int:
         return _run_batch(args)
     if len(args.sources) > 1 or args.format or args.scheduler:
         raise TrackerError("several sources, --format and --scheduler each need -o FOLDER")
-    from tracker.track.record import record_source
+    from tracker.jobs.record import record_source
 
     tally = record_source(
         args.sources[0],
@@ -77,7 +77,7 @@ def run(args: Namespace) -> int:
 
 def _run_batch(args: Namespace) -> int:
     from tracker.io.sources import is_file
-    from tracker.track.batch import record_batch
+    from tracker.jobs.batch import record_batch
 
     folder = next(filter(options.names_folder, args.output))
     if len(args.output) > 1 or args.send:

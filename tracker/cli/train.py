@@ -16,13 +16,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from tracker.train.config import load_config
+    from tracker.training.config.schema import load_config
 
     config = load_config(args.config, args.data)
     check_writable(args.output, force=args.force)
 
     from tracker.model.file import save_model
-    from tracker.train.trainer import train
+    from tracker.training.trainer import train
 
     save_model(train(config), args.output, force=args.force)
     logging.getLogger(__name__).info("Wrote %s (%.1f MB)", args.output, args.output.stat().st_size / 1e6)

@@ -7,6 +7,7 @@ imports, and checks what it loads.
 
 import hashlib
 import logging
+import os
 import pickle
 import re
 import sys
@@ -86,7 +87,7 @@ class KernelCache(NullCache):
     def _path(self, signature: Any, codegen: Any) -> Path:
         module = self._function.__module__
         name = f"{module.rpartition('.')[2]}.{self._function.__name__}.{sys.implementation.cache_tag}"
-        variant = _digest(str(signature), codegen.magic_tuple(), numba.config.BOUNDSCHECK)
+        variant = _digest(str(signature), codegen.magic_tuple(), os.environ.get("NUMBA_BOUNDSCHECK"))
         return Path(self._numba.locator.get_cache_path(), f"{name}-{self._sources}-{variant}.kernel")
 
     def load_overload(self, signature: Any, context: Any) -> Any:

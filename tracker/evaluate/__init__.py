@@ -1,1 +1,1 @@
-"""Error measures, cross-validation, the model report and the benchmark."""
+"""Error measures, cross-validation and the model report."""

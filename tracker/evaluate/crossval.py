@@ -10,16 +10,16 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from tracker.data.examples import Example, load_examples
 from tracker.errors import TrackerError
 from tracker.evaluate.score import Trial, score
+from tracker.jobs.workers import run_on_processes
 from tracker.model.scheme import Contour, Scheme
 from tracker.model.shape import align, radius
-from tracker.track.workers import run_on_processes
-from tracker.train.choices import MIN_EXAMPLES, choose_scheme
-from tracker.train.config import Config
-from tracker.train.examples import Example, load_examples
-from tracker.train.protocol import Protocol
-from tracker.train.trainer import train_model
+from tracker.training.config.defaults import MIN_EXAMPLES, choose_scheme
+from tracker.training.config.protocol import Protocol
+from tracker.training.config.schema import Config
+from tracker.training.trainer import train_model
 
 
 def most_frontal(examples: Sequence[Example], scheme: Scheme, count: int) -> list[Example]:

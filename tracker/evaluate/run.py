@@ -7,13 +7,13 @@ from typing import Any
 
 from tqdm import tqdm
 
+from tracker.data.examples import load_examples
 from tracker.errors import TrackerError
 from tracker.evaluate.score import Trial, score, summarise
 from tracker.files import atomic, check_writable
 from tracker.model.file import load_model
 from tracker.model.scheme import Scheme
-from tracker.train.config import load_config
-from tracker.train.examples import load_examples
+from tracker.training.config.schema import load_config
 
 MAX_JOBS = 4
 """Unless told otherwise: each process holds a whole training run in memory."""
@@ -63,7 +63,7 @@ def evaluate(
     """The figures for a config, a model, or with None the bundled one. `protocol` overrides the config's
     `evaluate` keys. `curve` and `worst` name pictures to draw."""
     if curve or worst:
-        from tracker.evaluate import drawing, plots
+        from tracker.evaluate.report import drawing, plots
 
         if curve and worst and curve.resolve() == worst.resolve():
             raise TrackerError(f"{curve} is named for both pictures: give each its own file")

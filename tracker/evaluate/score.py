@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.data.examples import Example
 from tracker.errors import TrackerError
 from tracker.evaluate.measures import point_to_curve, point_to_point
 from tracker.evaluate.starts import displaced, from_eyes
@@ -13,8 +14,7 @@ from tracker.fit.fitter import Fitter
 from tracker.model.model import Model
 from tracker.model.shape import radius
 from tracker.track.tracker import Tracker
-from tracker.train.examples import Example
-from tracker.train.protocol import Start
+from tracker.training.config.protocol import Start
 from tracker.warp.warper import make_warper
 
 MATCH = 1.0

@@ -11,8 +11,8 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.compiled.jit import Box, kernel
 from tracker.compiled.simd import padded, whole
+from tracker.fit.roi import MAX_SIDE, Image, as_image, halve, shrink
 from tracker.fit.scan import TILE_HEIGHT, TILE_WIDTH, make_scanner, scan_tile
-from tracker.fit.view import MAX_SIDE, Image, as_image, halve, shrink
 from tracker.model.detector import WINDOW_PIXELS, Detector
 from tracker.model.features import CELL
 from tracker.model.shape import as_complex, radius

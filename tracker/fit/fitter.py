@@ -54,7 +54,7 @@ class Fitter:
         self._first, self._mirror = model.schedule.track_from, list(model.scheme.mirror)
         self.classic: Callable[[Array, Array], Array] | None = None
         if model.search != "cascade":
-            from tracker.fit.classic import ClassicSearch
+            from tracker.fit.classic.search import ClassicSearch
 
             self.classic = ClassicSearch(model.search, model.stages, model.appearance, model.scheme, warper)
 

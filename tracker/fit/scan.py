@@ -7,7 +7,7 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.compiled.jit import Box, kernel, part
 from tracker.compiled.simd import LANES, fill, larger, load, padded, ramp, store
-from tracker.fit.cells import Cells, describe, make_cells
+from tracker.fit.hog import Cells, describe, make_cells
 from tracker.fit.network import Machine, make_machine, predict
 from tracker.model.detector import TEMPLATES, WINDOW, WINDOW_FEATURES, Detector
 from tracker.model.features import CELL, ORIENTATIONS

@@ -6,7 +6,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.compiled.jit import Box, kernel, part
-from tracker.fit.view import Image, View, as_image, look, make_view
+from tracker.fit.roi import Image, View, as_image, look, make_view
 from tracker.model.features import Roi
 
 MIN_RADIUS = 7.0

@@ -7,9 +7,9 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.compiled.jit import Box, kernel
-from tracker.fit.aam import CellSampler
-from tracker.fit.asm import StripSampler
 from tracker.fit.state import Shared, State
+from tracker.fit.strip_features import StripSampler
+from tracker.fit.texture_features import CellSampler
 from tracker.fit.update import Updater, apply_update, make_updater, regress
 from tracker.model.features import Features, Patch
 from tracker.model.scheme import Scheme

@@ -1,1 +1,1 @@
-"""Frame sources, annotation files, recordings and network streams."""
+"""Frame sources, recordings and network streams."""

@@ -17,8 +17,8 @@ from tracker.io.sources.container import is_cut_short
 from tracker.io.sources.files import ffmpeg_name, stated_count
 
 if TYPE_CHECKING:
+    from tracker.face.face import Face
     from tracker.model.scheme import Scheme
-    from tracker.track.face import Face
 
 COLOURS = ((170, 255, 60), (60, 190, 255), (255, 170, 80), (220, 120, 255), (90, 240, 250), (120, 120, 255))
 SHIFT = 4  # OpenCV draws between pixels by taking fixed-point coordinates

@@ -18,8 +18,8 @@ from tracker.errors import TrackerError
 from tracker.io.settings import Destination
 
 if TYPE_CHECKING:
+    from tracker.face.face import Face
     from tracker.model.model import Model
-    from tracker.track.face import Face
 
 FACEOSC_POINTS = [point for point in range(68) if point not in (60, 64)]
 FACEOSC_WIDTH = 40

@@ -12,7 +12,7 @@ from tracker.model.provenance import Provenance
 from tracker.model.schedule import Schedule, Thresholds
 from tracker.model.scheme import Scheme
 from tracker.model.shape import ShapeModel
-from tracker.model.solid import Solid
+from tracker.model.shape3d import Solid
 from tracker.model.stage import CascadeStage, Head, Output
 
 SCORE = Output("score")

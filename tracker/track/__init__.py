@@ -1,1 +1,1 @@
-"""Tracking over time: identities, smoothing, pose and expression."""
+"""Tracking over time: tracks, identities and smoothing."""

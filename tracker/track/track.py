@@ -1,9 +1,9 @@
 """One object followed from frame to frame."""
 
 from tracker.arrays import Array
+from tracker.face.subject import Subject
 from tracker.fit.fitter import Fit, Fitter
 from tracker.track.smoothing import Smoother
-from tracker.track.subject import Subject
 
 _MOVING, _MOMENTUM = 0.04, 0.9
 """The step, in radii, above which the next is expected to be this share of it."""

@@ -9,14 +9,14 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.face.camera import Camera
+from tracker.face.face import Face
+from tracker.face.subject import Subject
 from tracker.fit.fitter import Fit, Fitter
-from tracker.fit.view import MAX_SIDE, MIN_SIDE
+from tracker.fit.roi import MAX_SIDE, MIN_SIDE
 from tracker.model.file import load_model
 from tracker.model.model import Model
-from tracker.track.camera import Camera
-from tracker.track.face import Face
 from tracker.track.smoothing import Smoother
-from tracker.track.subject import Subject
 from tracker.track.track import Track
 from tracker.warp.warper import Warper, make_warper
 

@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.gl.context import GL, link_program, vertex_array
 from tracker.ui import style
 from tracker.ui.style import Colour
-from tracker.warp.context import GL, link_program, vertex_array
 
 _SHADERS = Path(__file__).parent / "shaders"
 _LAYOUTS = {1: GL.GL_RED, 3: GL.GL_RGB, 4: GL.GL_RGBA}

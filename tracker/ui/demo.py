@@ -3,11 +3,11 @@
 import logging
 from pathlib import Path
 
-from tracker.evaluate.synthetic import FPS, SyntheticClip
-from tracker.io.sinks import Sinks
 from tracker.io.sources import Source
+from tracker.jobs.record import record
+from tracker.jobs.sinks import Sinks
 from tracker.model.model import Model
-from tracker.track.record import record
+from tracker.render.synthetic import FPS, SyntheticClip
 from tracker.track.tracker import Tracker
 from tracker.ui.saving import free_paths
 

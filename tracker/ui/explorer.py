@@ -9,10 +9,10 @@ import numpy as np
 from imgui_bundle import imgui  # before GLFW: it fails to link to pyGLFW's Wayland build, so brings its own
 
 from tracker.arrays import Array
-from tracker.evaluate.synthetic import feather, margin_first
 from tracker.model.appearance import AppearanceModel, TextureModel
 from tracker.model.model import Model
 from tracker.model.shape import ShapeModel
+from tracker.render.synthetic import feather, margin_first
 from tracker.ui import style, widgets
 from tracker.ui.canvas import Box, Canvas
 from tracker.ui.overlay import MODES, Overlay

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.io.interrupts import deferred_interrupts
+from tracker.face.face import Face
+from tracker.gl.context import is_hardware, renderer_name
 from tracker.io.recordings.lines import STDOUT
 from tracker.io.settings import Destination, describe_error
-from tracker.io.sinks import Sinks
 from tracker.io.sources import Frame, Source
-from tracker.track.face import Face
+from tracker.jobs.signals import deferred_interrupts
+from tracker.jobs.sinks import Sinks
 from tracker.track.tracker import Tracker
 from tracker.ui import style
 from tracker.ui.overlay import Shown
@@ -23,7 +24,6 @@ from tracker.ui.scene import Scene
 from tracker.ui.style import Colour
 from tracker.ui.view import window_size
 from tracker.ui.window import Window
-from tracker.warp.context import is_hardware, renderer_name
 
 KEYS = {
     "M": "mesh",

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.face.face import Face
 from tracker.model.model import Model
 from tracker.model.shape import radius
-from tracker.track.face import Face
 from tracker.ui import style
 from tracker.ui.canvas import Canvas
 from tracker.ui.replay import RecordedFace

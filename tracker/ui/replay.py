@@ -9,10 +9,10 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.face.expression import Expression
+from tracker.face.pose import Pose
 from tracker.io.recordings import read_recording
 from tracker.io.sources import Frame
-from tracker.track.expression import Expression
-from tracker.track.pose import Pose
 
 log = logging.getLogger(__name__)
 

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple, Self
 
+from tracker.gl.context import create_window, destroy_window, load_glfw
 from tracker.ui.canvas import Canvas
-from tracker.warp.context import create_window, destroy_window, load_glfw
 
 glfw = load_glfw()
 

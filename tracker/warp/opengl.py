@@ -11,7 +11,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.warp.context import GL, link_program, open_context, renderer_name, vertex_array
+from tracker.gl.context import GL, link_program, open_context, renderer_name, vertex_array
 from tracker.warp.frame import ReferenceFrame
 
 _LAYOUTS = {2: GL.GL_RED, 3: GL.GL_RGB}  # by an image's dimensions; channels keep their order

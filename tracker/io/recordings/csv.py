@@ -18,7 +18,7 @@ from tracker.io.recordings.lines import open_lines
 from tracker.io.recordings.table import EXPRESSION, HEAD, as_arrays, blank_row, column_names, frame_rows
 
 if TYPE_CHECKING:
-    from tracker.track.face import Face
+    from tracker.face.face import Face
 
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A"})

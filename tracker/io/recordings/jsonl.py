@@ -15,7 +15,7 @@ from tracker.io.recordings.lines import open_lines
 from tracker.io.recordings.table import EXPRESSION, VERSION, as_arrays, blank_row, check_version, fill_row
 
 if TYPE_CHECKING:
-    from tracker.track.face import Face
+    from tracker.face.face import Face
 
 MAX_POINTS = 100_000  # so that a damaged count cannot exhaust memory
 OPTIONS = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE

@@ -25,7 +25,7 @@ from tracker.io.recordings.table import (
 )
 
 if TYPE_CHECKING:
-    from tracker.track.face import Face
+    from tracker.face.face import Face
 
 CHUNK_BYTES = 2**22
 

@@ -13,7 +13,7 @@ from tracker.arrays import Array
 from tracker.errors import TrackerError
 
 if TYPE_CHECKING:
-    from tracker.track.face import Face
+    from tracker.face.face import Face
 
 VERSION = 1
 HEAD = ("frame", "face_id", "timestamp", "confidence", "success")

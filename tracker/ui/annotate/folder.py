@@ -12,10 +12,10 @@ import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
 
 from tracker.arrays import Array
+from tracker.data.annotations.read import read_labels
+from tracker.data.annotations.write import save_shape
 from tracker.errors import TrackerError
 from tracker.files import atomic, check_writable
-from tracker.io.annotations.read import read_labels
-from tracker.io.annotations.write import save_shape
 from tracker.model.scheme import Contour, Scheme
 
 Points = tuple[tuple[FiniteFloat, FiniteFloat], ...]

@@ -11,10 +11,10 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.face.face import Face
 from tracker.io.images import list_images, read_image
 from tracker.io.sources import Frame, Source
 from tracker.model.shape import radius
-from tracker.track.face import Face
 from tracker.track.tracker import Tracker
 
 POOL = 150

@@ -1,0 +1,1 @@
+"""Labelled examples: their file formats, checks, splits and crops."""

@@ -1,0 +1,1 @@
+"""All that knows what a face is: `Face`, its channels, pose and expression."""

@@ -1,0 +1,252 @@
+"""Head pose and 3D points, from landmarks and the model's 3D shape."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.compiled.jit import kernel, part
+from tracker.model.scheme import Scheme
+from tracker.model.shape3d import Solid
+
+EYE_DISTANCE = 63.0  # mm between the eyes' centres, in an average adult
+NOMINAL_RADIUS = 55.0  # mm, for an object that we cannot tell to be a face
+MOST_STEPS, SMALLEST_STEP = 12, 5e-4
+DEPTH_FREEDOM = 0.1  # a point's variance in the head's depth, against 1 across and down
+
+
+class Pose(NamedTuple):
+    """Where the head is, in the camera's axes: X is image-right, Y down and Z away.
+
+    The angles are in degrees. Positive `yaw` is a turn to the subject's right, positive `pitch` is nose
+    down, and positive `roll` is clockwise in the image. `position` is x, y, z in mm, and the (3, 3)
+    `rotation` is Rx(pitch) Ry(yaw) Rz(roll).
+    """
+
+    yaw: float
+    pitch: float
+    roll: float
+    position: Array
+    rotation: Array
+
+
+class Head(NamedTuple):
+    """A solid, ready to fit. `basis` is (N, 1 + K, 3) in mm: each point's mean, and then its modes.
+
+    The pose comes from the `steady` points alone, each weighted by its `trust`: 1 / noise in mm.
+    """
+
+    basis: Array
+    steady: Array
+    trust: Array
+
+
+@lru_cache(maxsize=8)
+def prepare_head(solid: Solid, scheme: Scheme) -> Head:
+    mean, modes = solid.mean.astype(float), solid.modes.astype(float)
+    steady = np.array(scheme.group("rigid") or range(len(mean)))
+    left, right = scheme.group("left_eye"), scheme.group("right_eye")
+    apart = abs(mean[left, 0].mean() - mean[right, 0].mean()) if left and right else 0
+    millimetres = EYE_DISTANCE / apart if apart else NOMINAL_RADIUS
+    basis = np.ascontiguousarray(millimetres * np.concatenate([mean[None], modes]).transpose(1, 0, 2))
+    return Head(basis, steady, 1 / (millimetres * solid.noise[steady].astype(float)))
+
+
+def find_pose(
+    head: Head, points: Array, intrinsics: tuple[float, float, float, float], known: bool
+) -> tuple[Pose, Array, Array]:
+    """The pose of (N, 2) points, their (N, 3) places in the camera's axes, and the same in the head's.
+
+    Where the camera is not `known`, its intrinsics place the head, which is taken to be seen from afar
+    and straight ahead.
+    """
+    points = np.ascontiguousarray(points, np.float32)
+    if points.shape != (len(head.basis), 2):
+        raise ValueError(f"expected {len(head.basis)} points, not an array of shape {points.shape}")
+    found, spaces = np.empty((5, 3)), np.empty((2, len(points), 3), np.float32)
+    _find_pose(points, head.basis, head.steady, head.trust, *intrinsics, known, found, spaces)
+    yaw, pitch, roll = found[4].tolist()
+    return Pose(yaw, pitch, roll, found[3], found[:3]), spaces[0], spaces[1]
+
+
+@kernel
+def _find_pose(
+    points: Array,
+    basis: Array,
+    steady: Array,
+    trust: Array,
+    fx: float,
+    fy: float,
+    cx: float,
+    cy: float,
+    known: bool,
+    found: Array,
+    spaces: Array,
+) -> None:
+    """Fill `found` with the rotation, the position and the angles, and `spaces` with the 3D points."""
+    count, unknowns = len(points), 5 + basis.shape[1]
+    rays, state = np.zeros((count, 2)), np.zeros((2, unknowns))
+    rotation, aim = np.zeros((3, 3)), np.zeros((3, 3))
+    slopes, normal = np.zeros((unknowns + 1, 2 * len(steady))), np.zeros((unknowns, unknowns + 1))
+    view, step = state[0], state[1]  # three unused, scale, shift in x and y, and the modes' weights
+
+    # Fit in a camera that is aimed at the face, where perspective is a small correction.
+    x = y = 0.0
+    for i in range(count):
+        rays[i, 0], rays[i, 1] = (points[i, 0] - cx) / fx, (points[i, 1] - cy) / fy
+        x, y = x + rays[i, 0] / count, y + rays[i, 1] / count
+    for axis in range(3):
+        rotation[axis, axis] = aim[axis, axis] = 1.0
+    perspective = 1.0 if known else 0.0
+    half = perspective / (1 + math.sqrt(1 + x * x + y * y))
+    _turn(aim, y * half, -x * half, 0.0)
+    for i in range(count):
+        x, y, z = _apply(aim, rays[i, 0], rays[i, 1], 1.0)
+        rays[i, 0], rays[i, 1] = x / z, y / z
+
+    _start(rays, basis, rotation, view)
+    for _ in range(MOST_STEPS):
+        _linearise(rays, basis, steady, trust, rotation, view, perspective, slopes)
+        _solve(slopes, view, normal, step)
+        _turn(rotation, step[0] / 2, step[1] / 2, step[2] / 2)
+        view[4], view[5] = view[4] + view[3] * step[4], view[5] + view[3] * step[5]
+        view[3] *= math.exp(step[3])
+        for k in range(6, unknowns):
+            view[k] += step[k]
+        if step[0] ** 2 + step[1] ** 2 + step[2] ** 2 + step[3] ** 2 < SMALLEST_STEP**2:
+            break
+
+    _lift(rays, basis, rotation, aim, view, perspective, spaces)
+    found[3, 0], found[3, 1], found[3, 2] = _undo(aim, view[4] / view[3], view[5] / view[3], 1 / view[3])
+    for k in range(3):
+        found[0, k], found[1, k], found[2, k] = _undo(aim, rotation[0, k], rotation[1, k], rotation[2, k])
+    found[4, 0] = math.degrees(math.atan2(found[0, 2], math.hypot(found[0, 0], found[0, 1])))
+    found[4, 1] = math.degrees(math.atan2(-found[1, 2], found[2, 2]))
+    found[4, 2] = math.degrees(math.atan2(-found[0, 1], found[0, 0]))
+
+
+@part
+def _apply(m: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+    return (
+        m[0, 0] * x + m[0, 1] * y + m[0, 2] * z,
+        m[1, 0] * x + m[1, 1] * y + m[1, 2] * z,
+        m[2, 0] * x + m[2, 1] * y + m[2, 2] * z,
+    )
+
+
+@part
+def _undo(m: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+    return (
+        m[0, 0] * x + m[1, 0] * y + m[2, 0] * z,
+        m[0, 1] * x + m[1, 1] * y + m[2, 1] * z,
+        m[0, 2] * x + m[1, 2] * y + m[2, 2] * z,
+    )
+
+
+@part
+def _turn(rotation: Array, a: float, b: float, c: float) -> None:
+    """Follow `rotation` with a turn about (a, b, c), whose length is the tangent of half the angle."""
+    gain = 2 / (1 + a * a + b * b + c * c)
+    for k in range(3):
+        x, y, z = rotation[0, k], rotation[1, k], rotation[2, k]
+        u, v, w = b * z - c * y, c * x - a * z, a * y - b * x
+        rotation[0, k] += gain * (u + b * w - c * v)
+        rotation[1, k] += gain * (v + c * u - a * w)
+        rotation[2, k] += gain * (w + a * v - b * u)
+
+
+@part
+def _start(rays: Array, basis: Array, rotation: Array, view: Array) -> None:
+    """The frontal view that best matches the rays. The mean shape is centred."""
+    along = across = size = 0.0
+    for i in range(len(rays)):
+        x, y = basis[i, 0, 0], basis[i, 0, 1]
+        along += x * rays[i, 0] + y * rays[i, 1]
+        across += x * rays[i, 1] - y * rays[i, 0]
+        size += x * x + y * y
+        view[4] += rays[i, 0] / len(rays)
+        view[5] += rays[i, 1] / len(rays)
+    view[3] = math.hypot(along, across) / size
+    _turn(rotation, 0.0, 0.0, math.tan(math.atan2(across, along) / 2))
+
+
+@part
+def _miss(
+    rays: Array, basis: Array, i: int, rotation: Array, view: Array, perspective: float
+) -> tuple[float, float, float, float, float]:
+    """Point i of the turned model, and how far its ray passes from it in x and y, all in mm."""
+    x, y, z = basis[i, 0, 0], basis[i, 0, 1], basis[i, 0, 2]
+    for k in range(1, basis.shape[1]):
+        weight = view[5 + k]
+        x, y, z = x + weight * basis[i, k, 0], y + weight * basis[i, k, 1], z + weight * basis[i, k, 2]
+    x, y, z = _apply(rotation, x, y, z)
+    distance = 1 / view[3]
+    depth = distance + perspective * z
+    return x, y, z, rays[i, 0] * depth - view[4] * distance - x, rays[i, 1] * depth - view[5] * distance - y
+
+
+@part
+def _linearise(
+    rays: Array,
+    basis: Array,
+    steady: Array,
+    trust: Array,
+    rotation: Array,
+    view: Array,
+    perspective: float,
+    slopes: Array,
+) -> None:
+    """A row of `slopes` for each unknown, then one of misses; a column for each steady point's x and y."""
+    for j in range(len(steady)):
+        i, w, u, v = steady[j], trust[j], 2 * j, 2 * j + 1
+        x, y, z, miss_x, miss_y = _miss(rays, basis, i, rotation, view, perspective)
+        slopes[1, u], slopes[2, u], slopes[3, u], slopes[4, u] = w * z, -w * y, w * x, w
+        slopes[0, v], slopes[2, v], slopes[3, v], slopes[5, v] = -w * z, w * x, w * y, w
+        for k in range(1, basis.shape[1]):
+            x, y, z = _apply(rotation, basis[i, k, 0], basis[i, k, 1], basis[i, k, 2])
+            slopes[5 + k, u], slopes[5 + k, v] = w * x, w * y
+        slopes[-1, u], slopes[-1, v] = w * miss_x, w * miss_y
+
+
+@part
+def _solve(slopes: Array, view: Array, normal: Array, step: Array) -> None:
+    """The Gauss-Newton step, with a unit prior on each mode's weight and damping on the rotation."""
+    size = len(step)
+    for a in range(size):
+        for b in range(a, size + 1):
+            total = 0.0
+            for column in range(slopes.shape[1]):
+                total += slopes[a, column] * slopes[b, column]
+            normal[a, b] = total
+        normal[a, a] += 1.0 if a < 3 or a >= 6 else 0.0
+        normal[a, size] -= view[a] if a >= 6 else 0.0
+    for a in range(size):
+        for b in range(a + 1, size):
+            ratio = normal[a, b] / normal[a, a]
+            for c in range(b, size + 1):
+                normal[b, c] -= ratio * normal[a, c]
+    for a in range(size - 1, -1, -1):
+        total = normal[a, size]
+        for b in range(a + 1, size):
+            total -= normal[a, b] * step[b]
+        step[a] = total / normal[a, a]
+
+
+@part
+def _lift(
+    rays: Array, basis: Array, rotation: Array, aim: Array, view: Array, perspective: float, spaces: Array
+) -> None:
+    """Move each of the model's points onto its ray, mostly across the face and little into it."""
+    nose_x, nose_y, nose_z = rotation[0, 2], rotation[1, 2], rotation[2, 2]
+    stiffness = 1 - DEPTH_FREEDOM
+    sink = -stiffness * nose_z / (1 - stiffness * (nose_x * nose_x + nose_y * nose_y))
+    distance = 1 / view[3]
+    for i in range(len(rays)):
+        _, _, z, miss_x, miss_y = _miss(rays, basis, i, rotation, view, perspective)
+        z += sink * (nose_x * miss_x + nose_y * miss_y)
+        x, y = rays[i, 0] * (distance + perspective * z), rays[i, 1] * (distance + perspective * z)
+        spaces[0, i, 0], spaces[0, i, 1], spaces[0, i, 2] = _undo(aim, x, y, distance + z)
+        x, y = x - view[4] * distance, y - view[5] * distance
+        spaces[1, i, 0], spaces[1, i, 1], spaces[1, i, 2] = _undo(rotation, x, y, z)

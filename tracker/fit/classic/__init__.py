@@ -1,0 +1,1 @@
+"""The papers' iterative searches: Stegmann's AAM, the ASM, and Wang's alternation of the two."""

@@ -1,0 +1,150 @@
+"""Measuring the tracker's speed, as a whole and by stage."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import cv2
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.errors import TrackerError
+from tracker.fit.texture_features import CellSampler
+from tracker.io.sources import Frame, open_source
+from tracker.model.model import Model
+from tracker.render.synthetic import FPS, SyntheticClip
+from tracker.track.tracker import Tracker
+
+MAX_BYTES = 2**30
+"""Frames are decoded first and held in memory, up to this much."""
+STAGES = ("crop", "warp", "aam", "asm", "criterion", "detection")
+
+
+class Stopwatch:
+    """Adds up the time spent in wrapped functions. A nested one's time is not counted twice."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = defaultdict(float)
+
+    def wrap(self, stage: str, function: Callable[..., Any]) -> Any:
+        def timed(*args: Any, **keywords: Any) -> Any:
+            start, counted = time.perf_counter(), sum(self.seconds.values())
+            result = function(*args, **keywords)
+            self.seconds[stage] += time.perf_counter() - start - (sum(self.seconds.values()) - counted)
+            return result
+
+        return timed
+
+    def attach(self, owner: Any, name: str, stage: str) -> None:
+        setattr(owner, name, self.wrap(stage, getattr(owner, name)))
+
+
+def _instrument(tracker: Tracker) -> Stopwatch:
+    watch, fitter = Stopwatch(), tracker.fitter
+    for step in (*fitter.steps, fitter.criterion):
+        if step and isinstance(step.sampler, CellSampler):
+            watch.attach(step.sampler, "warp", "warp")
+    fitter.steps = [
+        watch.wrap("aam" if isinstance(s.sampler, CellSampler) else "asm", s) for s in fitter.steps
+    ]
+    watch.attach(fitter.state, "look", "crop")
+    watch.attach(fitter, "criterion", "criterion")
+    watch.attach(fitter, "propose", "detection")
+    if fitter.classic:
+        watch.attach(tracker.warper, "analyse", "warp")
+        watch.attach(fitter, "classic", tracker.model.search)
+    return watch
+
+
+def time_steps(tracker: Tracker, frames: Sequence[Frame]) -> tuple[Array, int]:
+    """The milliseconds that each frame took, and the count of frames with a face."""
+    tracker.reset()
+    times, found = [], 0
+    for _, seconds, image in frames:
+        start = time.perf_counter()
+        found += bool(tracker.step(image, seconds))
+        times.append(time.perf_counter() - start)
+    return 1000 * np.array(times), found
+
+
+def _measure(tracker: Tracker, frames: Sequence[Frame]) -> dict[str, Any]:
+    time_steps(tracker, frames[:30])  # compiles the kernels, or loads them
+    times, found = time_steps(tracker, frames)
+    watch = _instrument(tracker)
+    total = time_steps(tracker, frames)[0].mean()
+    stages = {stage: 1000 * watch.seconds[stage] / len(frames) for stage in (*STAGES, *watch.seconds)}
+    return {
+        "renderer": tracker.warper.renderer,
+        "fps": 1000 / times.mean(),
+        "mean_ms": times.mean(),
+        "median_ms": np.median(times),
+        "p99_ms": np.percentile(times, 99),
+        "frames_with_a_face": found,
+        "stages_ms": stages | {"other": total - sum(stages.values())},
+    }
+
+
+@contextmanager
+def _synthetic_video(model: Model, count: int) -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "synthetic.mp4"
+        writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), FPS, (640, 480))
+        for _, image, _ in SyntheticClip(model.appearance).frames(count):
+            writer.write(image)
+        writer.release()
+        yield path
+
+
+def decode(source: str | Path, count: int) -> tuple[list[Frame], float]:
+    """Up to `count` frames, and the milliseconds that each took to arrive."""
+    frames: list[Frame] = []
+    with open_source(source, None, newest=False) as opened:
+        start = time.perf_counter()
+        for frame in opened:
+            frames.append(frame)
+            if len(frames) >= min(count, MAX_BYTES // frame.image.nbytes):
+                break
+        return frames, 1000 * (time.perf_counter() - start) / len(frames)
+
+
+def bench(source: str | None, model: Model, count: int, **keywords: Any) -> dict[str, Any]:
+    """Time `Tracker.step` with each warper on a source, by default a clip that the model synthesises."""
+    if source is None:
+        with _synthetic_video(model, count) as path:
+            frames, decode_ms = decode(path, count)
+    else:
+        frames, decode_ms = decode(source, count)
+    warpers: dict[str, Any] = {"software": _measure(Tracker(model=model, **keywords), frames)}
+    try:
+        warpers["opengl"] = _measure(Tracker(model=model, warper="opengl", **keywords), frames)
+    except TrackerError as error:
+        warpers["opengl"] = {"unavailable": str(error)}
+    height, width = frames[0].image.shape[:2]
+    clip = {"source": source or "synthetic", "frames": len(frames), "width": width, "height": height}
+    return clip | {"decode_ms": decode_ms, "warpers": warpers}
+
+
+def describe(result: dict[str, Any]) -> str:
+    lines = [
+        "{source}: {frames} frames of {width}x{height}; decode {decode_ms:.3f} ms a frame".format(**result)
+    ]
+    for name, figures in result["warpers"].items():
+        if "unavailable" in figures:
+            lines += ["", f"{name} warper: {figures['unavailable']}"]
+            continue
+        lines += [
+            "",
+            f"{name} warper ({figures['renderer']}), a face in {figures['frames_with_a_face']} frames",
+            "  {fps:,.0f} frames a second; median {median_ms:.3f} ms; 99th percentile {p99_ms:.3f} ms".format(
+                **figures
+            ),
+            *(
+                f"  {stage.upper() if len(stage) == 3 else stage:<10} {ms:7.3f} ms"
+                for stage, ms in figures["stages_ms"].items()
+            ),
+        ]
+    return "\n".join(lines)

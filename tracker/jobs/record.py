@@ -1,0 +1,97 @@
+"""The loop with no window: read, track, write."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tqdm import tqdm
+
+from tracker.errors import TrackerError
+from tracker.io.settings import CameraSettings, Destination
+from tracker.io.sources import Source, open_source
+from tracker.jobs.signals import deferred_interrupts
+from tracker.jobs.sinks import Sink, Sinks, check_outputs
+
+if TYPE_CHECKING:
+    from tracker.track.tracker import Tracker
+
+POLL_SECONDS = 0.1
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Tally:
+    """The frames tracked, those with a face, and the seconds that it took."""
+
+    frames: int = 0
+    found: int = 0
+    seconds: float = 0.0
+
+    def __str__(self) -> str:
+        rate = self.frames / self.seconds if self.seconds else 0
+        return (
+            f"{self.frames} frames, {self.found} with a face, in {self.seconds:.1f} s ({rate:.0f} a second)"
+        )
+
+
+def record(
+    tracker: Tracker, source: Source, sink: Sink, *, realtime: bool = False, progress: bool = True
+) -> Tally:
+    """Track every frame into `sink`. Ctrl-C stops it between frames, so all outputs end on the same one."""
+    tally, began, zero = Tally(), time.perf_counter(), None
+    bar = tqdm(total=source.count, unit=" frames", leave=False, disable=None if progress else True)
+    with bar, deferred_interrupts() as interrupted:
+        while not (source.ended or interrupted):
+            if not (frame := source.read(POLL_SECONDS)):
+                continue
+            faces = tracker.step(frame.image, frame.seconds)
+            if realtime:
+                zero = time.perf_counter() - frame.seconds if zero is None else zero
+                while not interrupted and (early := zero + frame.seconds - time.perf_counter()) > 0:
+                    time.sleep(min(early, POLL_SECONDS))
+            sink.write(frame.number, frame.seconds, faces, frame.image)
+            tally.frames += 1
+            tally.found += bool(faces)
+            bar.update()
+        tally.seconds = time.perf_counter() - began
+        if interrupted and progress:
+            bar.close()
+            log.info("%s", tally)
+    return tally
+
+
+def record_source(
+    name: str | Path,
+    outputs: Sequence[Path | str],
+    keywords: dict[str, Any],
+    *,
+    destinations: Sequence[Destination] = (),
+    camera: CameraSettings | None = None,
+    realtime: bool = False,
+    force: bool = False,
+    progress: bool = True,
+) -> Tally:
+    """Track one source with a new `Tracker(**keywords)`. No output is touched until both have opened."""
+    check_outputs(outputs, force=force, source=name)
+    with open_source(name, camera, newest=False) as source:
+        from tracker.track.tracker import Tracker  # slow, so after the quick refusals
+
+        tracker = Tracker(**keywords)
+        with Sinks(tracker.model, outputs, destinations, fps=source.fps, force=force) as sinks:
+            if source.live:
+                log.info("tracking %s: press Ctrl-C to stop", source.name)
+            try:
+                return record(
+                    tracker, source, sinks, realtime=realtime and not source.live, progress=progress
+                )
+            except TrackerError as error:
+                if not (source.ended and outputs):
+                    raise
+                kept = ", ".join(map(str, outputs))
+                raise TrackerError(f"{error}; what was tracked is kept in {kept}") from error

@@ -1,0 +1,153 @@
+"""Fitting unrelated stills, carrying on past any that cannot be read."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tqdm import tqdm
+
+from tracker.arrays import Array
+from tracker.errors import TrackerError
+from tracker.files import atomic, check_writable
+from tracker.fit.roi import MAX_SIDE
+from tracker.io.images import list_images, read_image
+from tracker.io.naming import output_stems, relative_names
+from tracker.io.overlay import draw_faces, write_image
+from tracker.io.recordings import WRITERS
+from tracker.io.settings import DATA_FORMATS, PICTURE_FORMATS
+from tracker.io.sources.files import VIDEO_SUFFIXES
+from tracker.jobs.sinks import check_outputs
+from tracker.track.tracker import Tracker
+
+if TYPE_CHECKING:
+    from tracker.face.face import Face
+    from tracker.model.scheme import Scheme
+
+READ_AHEAD = 2
+
+log = logging.getLogger(__name__)
+
+
+class Still(NamedTuple):
+    number: int
+    path: Path
+    image: Array
+    faces: list[Face]
+
+
+def find_stills(inputs: Sequence[Path]) -> list[Path]:
+    paths: list[Path] = []
+    for path in inputs:
+        if not path.exists():
+            raise TrackerError(f"{path} does not exist: name an image, or a folder of them")
+        if path.is_file() and path.suffix.lower() in VIDEO_SUFFIXES - {".gif"}:
+            raise TrackerError(f"{path} is a video: track it with `tracker record`")
+        if not (found := list_images(path) if path.is_dir() else [path]):
+            raise TrackerError(f"{path} holds no images; for videos, use `tracker record`")
+        paths += found
+    return list(dict.fromkeys(paths))
+
+
+def read_still(path: Path) -> Array:
+    if max((image := read_image(path)).shape) > MAX_SIDE:
+        raise TrackerError(f"{path} is over the limit of {MAX_SIDE} pixels a side: shrink or crop it")
+    return image
+
+
+def read_ahead(paths: Sequence[Path]) -> Iterator[tuple[int, Array]]:
+    """Each readable image and its place in `paths`, decoded while the one before is fitted."""
+    with ThreadPoolExecutor(READ_AHEAD) as pool:
+        pending = deque(pool.submit(read_still, path) for path in paths[:READ_AHEAD])
+        for number in range(len(paths)):
+            pending.extend(
+                pool.submit(read_still, path) for path in paths[number + READ_AHEAD : number + READ_AHEAD + 1]
+            )
+            try:
+                yield number, pending.popleft().result()
+            except TrackerError as error:
+                if len(paths) == 1:
+                    raise
+                with tqdm.external_write_mode():
+                    log.error("skipped: %s", error)
+
+
+def fit_stills(
+    inputs: Sequence[Path],
+    output: Path,
+    format: str,
+    keywords: dict[str, Any],
+    *,
+    most: int | None = None,
+    force: bool = False,
+) -> int:
+    """Write the `most` prominent faces of each image to `output`. Return how many could not be read."""
+    paths = find_stills(inputs)
+    names = relative_names(paths, inputs)
+    if format in DATA_FORMATS:
+        check_outputs([output], force=force)
+    pictures = _picture_paths(paths, names, output, format, force) if format in PICTURE_FORMATS else []
+    images = read_ahead(paths)
+    if not (first := next(images, None)):  # before any output is touched
+        raise TrackerError(f"none of the {len(paths)} images could be read")
+    tracker, counts = Tracker(**keywords), []
+
+    def stills() -> Iterator[Still]:
+        for number, image in tqdm(
+            chain([first], images), total=len(paths), unit=" images", leave=False, disable=None
+        ):
+            faces = tracker.find(image)[:most]
+            counts.append(len(faces))
+            yield Still(number, paths[number], image, faces)
+
+    scheme = tracker.model.scheme
+    if format in DATA_FORMATS:
+        _write_table(stills(), output, format, scheme)
+    elif format in PICTURE_FORMATS:
+        for still in stills():
+            with atomic(pictures[still.number], force=force) as partial:
+                write_image(partial, draw_faces(still.image, still.faces, scheme))
+    else:
+        from tracker.data.annotations.write import Photo, write_annotations
+
+        photos = (Photo(path, [face.points for face in faces], names[n]) for n, path, _, faces in stills())
+        write_annotations(output, photos, scheme, format, force=force)
+    failed = len(paths) - len(counts)
+    log.info(
+        "images: %d, with no face: %d, unreadable: %d; faces: %d",
+        len(paths),
+        counts.count(0),
+        failed,
+        sum(counts),
+    )
+    return failed
+
+
+def _write_table(stills: Iterable[Still], output: Path, format: str, scheme: Scheme) -> None:
+    with closing(WRITERS[f".{format}"](output, scheme.count, stills=True)) as writer:
+        for number, path, image, faces in stills:
+            writer.write(number, 0.0, faces, image, os.fsencode(path).decode(errors="backslashreplace"))
+
+
+def _picture_paths(
+    paths: list[Path], names: list[Path], output: Path, format: str, force: bool
+) -> list[Path]:
+    if output.suffix.lower() != f".{format}" or output.is_dir():
+        pictures = [output / f"{stem}.{format}" for stem in output_stems(names)]
+    elif len(paths) == 1:
+        pictures = [output]
+    else:
+        raise TrackerError(f"{output} can show one image: for {len(paths)}, use -o FOLDER --format {format}")
+    originals = {path.resolve() for path in paths}
+    for picture in pictures:
+        if picture.resolve() in originals:
+            raise TrackerError(f"{picture} is one of the inputs: name another output")
+        check_writable(picture, force=force)
+    return pictures

@@ -1,0 +1,1 @@
+"""Drawing with no window: overlays and synthetic faces."""

@@ -1,0 +1,1 @@
+"""A config and examples in, a model out."""

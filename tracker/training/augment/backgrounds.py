@@ -1,0 +1,53 @@
+"""Pictures with no object in them: what the detector must pass over, and what hides objects in training."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.data.crops import Photo, resized, to_grey
+
+SIDE = 512
+
+
+def as_background(image: Array) -> Array:
+    grey = to_grey(image)
+    return resized(Photo(grey, np.zeros((0, 2))), min(SIDE / min(grey.shape), 1)).image
+
+
+def dead_leaves(rng: np.random.Generator, side: int = 320) -> Array:
+    """Overlapping shapes at every size, which have the edge statistics of photographs."""
+    image = np.full((side, side), rng.integers(256), np.uint8)
+    for size in np.sort(4 / rng.uniform(0.001, 1, int(rng.integers(10, 400))) ** 0.6)[::-1]:
+        box = tuple(rng.uniform(0, side, 2)), tuple(size * rng.uniform(1, 6, 2)), float(rng.uniform(0, 180))
+        grey = int(rng.integers(256))
+        if rng.random() < 0.5:
+            cv2.ellipse(image, box, grey, -1, cv2.LINE_AA)
+        else:
+            cv2.fillConvexPoly(image, cv2.boxPoints(box).astype(np.int32), grey, cv2.LINE_AA)
+    return cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.5))
+
+
+def without_objects(image: Array, shapes: Sequence[Array], rng: np.random.Generator) -> Array:
+    """A photo as a background, with random shapes where its objects were."""
+    background = as_background(image)
+    mask, zoom = np.zeros(background.shape, np.float32), len(background) / len(image)
+    for points in shapes:
+        outline = zoom * (points + 0.25 * (points - points.mean(0)))
+        cv2.fillConvexPoly(mask, cv2.convexHull(outline.astype(np.int32)), 1.0)
+    soft = cv2.blur(mask, (9, 9))
+    return cv2.blendLinear(cv2.resize(dead_leaves(rng), mask.shape[::-1]), background, soft, 1 - soft)
+
+
+def random_patch(backgrounds: Sequence[Array], side: int, rng: np.random.Generator) -> Array:
+    """A square from one of the backgrounds at a random place, size, tilt and handedness."""
+    source = backgrounds[int(rng.integers(len(backgrounds)))]
+    angle = rng.uniform(-0.8, 0.8) * (rng.random() < 0.6)
+    cos, sin = np.exp(rng.uniform(-0.7, 0.6)) * np.array([np.cos(angle), np.sin(angle)])
+    turn = np.array([[cos, -sin], [sin, cos]]) * (rng.choice([-1, 1]), 1)
+    shift = rng.uniform(0.2, 0.8, 2) * source.shape[::-1] - turn.sum(1) * side / 2
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(
+        source, np.c_[turn, shift], (side, side), flags=flags, borderMode=cv2.BORDER_REFLECT
+    )

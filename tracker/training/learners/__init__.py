@@ -1,0 +1,1 @@
+"""One module for each part of a model that is learnt."""
