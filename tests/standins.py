@@ -75,11 +75,11 @@ class Camera:
         self.releases += 1
 
 
-def model_of(count=68, solid=True):
-    return SimpleNamespace(scheme=Scheme(count, (Contour(tuple(range(count))),)), shape3d=solid or None)
+def model_of(count=68, shape3d=True):
+    return SimpleNamespace(scheme=Scheme(count, (Contour(tuple(range(count))),)), shape3d=shape3d or None)
 
 
-def face_of(seed=0, count=68, id=0, angles=(20, -10, 5), position=(30, -40, 600), solid=True):
+def face_of(seed=0, count=68, id=0, angles=(20, -10, 5), position=(30, -40, 600), shape3d=True):
     """A face with random points, turned by yaw, pitch and roll."""
     rng = np.random.default_rng(seed)
     yaw, pitch, roll = map(float, angles)
@@ -87,7 +87,7 @@ def face_of(seed=0, count=68, id=0, angles=(20, -10, 5), position=(30, -40, 600)
     points3d = (rng.uniform(-70, 70, (count, 3)) @ rotation.T + position).astype(np.float32)
     pose = Pose(yaw, pitch, roll, np.array(position, float), rotation)
     expression = Expression(*rng.random(6).tolist(), blink=bool(seed % 2))
-    reading = (pose, points3d, expression) if solid else (None, None, None)
+    reading = (pose, points3d, expression) if shape3d else (None, None, None)
     points = (points3d[:, :2] / 2 + (32, 64)).astype(np.float32)
     return Face(points, id, rng.random(), SimpleNamespace(read=lambda *_: reading), 0.0, (128, 96))
 

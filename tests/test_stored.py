@@ -27,7 +27,7 @@ def golden():
 def fitter(golden):
     fitter = Fitter(tracker.load_model(STORED / "format-1-cascade.model"), SoftwareWarper())
     fitter.state.points[:] = golden["start"]
-    fitter.state.look(golden["image"])
+    fitter.state.load_roi(golden["image"])
     return fitter
 
 
@@ -43,7 +43,7 @@ def test_each_format_1_stage_gives_its_old_features_and_points(fitter, golden, n
 
 def test_a_format_1_detector_and_verifier_give_their_old_scores(fitter, golden):
     fitter.state.points[:] = golden["after_3"]
-    assert fitter.criterion() == pytest.approx(golden["score"], abs=0.005)
+    assert fitter.verifier() == pytest.approx(golden["score"], abs=0.005)
     best = fitter.propose(golden["image"], -2.5, slack=2.0)[:5]
     found = [(each.score, each.centre.real, each.centre.imag, each.radius) for each in best]
     np.testing.assert_allclose(found, golden["proposals"], atol=0.01)

@@ -12,7 +12,9 @@ import pytest
 import tracker
 from tracker.fit.state import pose
 
-INNER = "from tracker.compiled.jit import part\nGAIN = {}\n@part\ndef scaled(x):\n    return GAIN * x\n"
+INNER = (
+    "from tracker.compiled.jit import subkernel\nGAIN = {}\n@subkernel\ndef scaled(x):\n    return GAIN * x\n"
+)
 OUTER = (
     "from tracker.compiled.jit import kernel\nfrom tracker.inner import scaled\n"
     "@kernel\ndef run(x):\n    return scaled(x)\n"

@@ -11,7 +11,7 @@ from tracker.data.annotations.header import read_header
 from tracker.data.annotations.write import Photo, write_annotations
 from tracker.data.checks import judge_shapes
 from tracker.data.examples import load_examples
-from tracker.data.impute import complete
+from tracker.data.impute import impute
 from tracker.errors import TrackerError
 from tracker.model.scheme import Scheme
 
@@ -101,7 +101,7 @@ def test_swapped_examples_are_found_even_when_they_are_many():
 def test_missing_points_are_filled_in_even_when_no_example_is_whole():
     shapes = crowd(60)
     missing = (np.arange(68) - np.random.default_rng(0).integers(68, size=(60, 1))) % 68 < 6
-    filled = complete(np.where(missing[..., None], np.nan, shapes))
+    filled = impute(np.where(missing[..., None], np.nan, shapes))
     np.testing.assert_array_equal(filled[~missing], shapes[~missing])
     assert np.linalg.norm(filled - shapes, axis=2)[missing].mean() < 2  # of 63 between the eyes
 

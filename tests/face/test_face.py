@@ -11,7 +11,7 @@ from tracker.face.camera import Camera
 from tracker.face.face import Face
 from tracker.face.subject import Subject
 from tracker.model.scheme import Scheme
-from tracker.training.learners.shape3d import learn_solid
+from tracker.training.learners.shape3d import learn_shape3d
 
 MATRIX = np.array([[610.0, 0, 300], [0, 590, 250], [0, 0, 1]])
 REST = {"eye_left": 1, "eye_right": 1, "mouth_open": 0, "smile": 0, "brow_left": 0, "brow_right": 0}
@@ -19,7 +19,7 @@ REST = {"eye_left": 1, "eye_right": 1, "mouth_open": 0, "smile": 0, "brow_left":
 
 @pytest.fixture(scope="module")
 def model():
-    return SimpleNamespace(shape3d=learn_solid(crowd(400), IBUG), scheme=IBUG)
+    return SimpleNamespace(shape3d=learn_shape3d(crowd(400), IBUG), scheme=IBUG)
 
 
 def still(model, points, **camera):
@@ -153,7 +153,7 @@ def test_a_wavering_blink_is_one_event(model):
 
 def test_other_schemes_have_a_pose_but_no_expression():
     shapes = crowd(60)[:, np.random.default_rng(0).permutation(68)]
-    face = still(SimpleNamespace(shape3d=learn_solid(shapes, Scheme(68)), scheme=Scheme(68)), shapes[0])
+    face = still(SimpleNamespace(shape3d=learn_shape3d(shapes, Scheme(68)), scheme=Scheme(68)), shapes[0])
     assert face.expression is None
     assert face.points3d.shape == (68, 3)
 

@@ -10,7 +10,7 @@ from tracker.fit.detect import PARTS, Proposer, plan
 from tracker.fit.state import State
 from tracker.fit.step import Predictor, Step
 from tracker.fit.strip_features import StripSampler
-from tracker.fit.texture_features import CellSampler
+from tracker.fit.texture_features import PatchSampler
 from tracker.model.detector import WINDOW, WINDOW_PIXELS
 from tracker.model.features import Hog, Patch, Strips
 from tracker.model.file import load_model
@@ -27,20 +27,20 @@ def model():
     return load_model()
 
 
-def looking(model, image, radius, centre, roll=0.2):
+def loaded(model, image, radius, centre, roll=0.2):
     state = State(model.shape.mean, model.roi)
     state.points[:] = as_points(as_complex(model.shape.mean) * radius * np.exp(1j * roll) + centre)
-    state.look(image)
+    state.load_roi(image)
     return state
 
 
 def level(state, number):
-    region = state.shared.region
-    width, height = region.sizes[number]
-    return region.levels[number][: width * height].reshape(height, width) / 256
+    pyramid = state.shared.pyramid
+    width, height = pyramid.sizes[number]
+    return pyramid.levels[number][: width * height].reshape(height, width) / 256
 
 
-def reference_cells(texture, share):
+def reference_hog(texture, share):
     gy, gx = 2 * np.array(np.gradient(texture.astype(float)))
     angle, planes = np.arctan2(gy, gx), []
     for k in range(8):
@@ -63,8 +63,8 @@ def reference_network(network, features, extras):
 @pytest.mark.parametrize(("radius", "step"), [(25, 1), (70, 2), (100, 3), (160, 5)])
 def test_the_view_is_the_image_in_grey_and_shrunk(model, astronaut, radius, step):
     image = cv2.GaussianBlur(astronaut, (0, 0), 2 * step)
-    state = looking(model, image, radius, 300 + 200j)
-    left, top, factor = state.shared.region.placement
+    state = loaded(model, image, radius, 300 + 200j)
+    left, top, factor = state.shared.pyramid.placement
     assert factor == step
     for number in range(3):
         (height, width), block = level(state, number).shape, step << number
@@ -81,10 +81,10 @@ def test_the_view_stays_inside_any_image_wherever_the_points_are(model, seed):
     height, width = rng.integers(16, 300, 2)
     radius = rng.choice([0, np.nan, np.inf, 1e30, *np.exp(rng.uniform(0, 7, 6))])
     with np.errstate(all="ignore"):
-        state = looking(
+        state = loaded(
             model, np.full((height, width, 3), 90, np.uint8), radius, complex(*rng.normal(0, 400, 2))
         )
-    left, top, step = state.shared.region.placement
+    left, top, step = state.shared.pyramid.placement
     assert 0 <= left <= width - step * level(state, 0).shape[1]
     assert 0 <= top <= height - step * level(state, 0).shape[0]
     np.testing.assert_allclose(level(state, 2), 90, atol=0.01)
@@ -93,31 +93,31 @@ def test_the_view_stays_inside_any_image_wherever_the_points_are(model, seed):
 def test_the_shape_free_texture_is_the_image_under_the_pose(model, astronaut):
     grey = cv2.cvtColor(astronaut, cv2.COLOR_BGR2GRAY)
     state, mesh = (
-        looking(model, grey, 30, 220 + 130j),
+        loaded(model, grey, 30, 220 + 130j),
         shape_free_patch(model.shape.mean, np.arange(27, dtype=np.int32), 96),
     )
-    sampler = CellSampler(mesh, state, SoftwareWarper())
+    sampler = PatchSampler(mesh, state, SoftwareWarper())
     sampler.read()
 
-    turn, shift = similarity(mesh.frame.vertices[:27], state.points[:27])
-    places = turn * (np.arange(96) + 1j * np.arange(96)[:, None]) + shift
+    scale_rotation, shift = similarity(mesh.frame.vertices[:27], state.points[:27])
+    places = scale_rotation * (np.arange(96) + 1j * np.arange(96)[:, None]) + shift
     expected = map_coordinates(grey * 1.0, [places.imag, places.real], order=1)
     np.testing.assert_allclose(sampler.texture[14:-14, 14:-14] / 256, expected[14:-14, 14:-14], atol=0.1)
 
 
 def test_cells_match_a_reference_built_on_angles(model, astronaut):
-    sampler = CellSampler(
-        model.cascade[0].regressor.features[0], looking(model, astronaut, 45, 220 + 130j), SoftwareWarper()
+    sampler = PatchSampler(
+        model.cascade[0].regressor.features[0], loaded(model, astronaut, 45, 220 + 130j), SoftwareWarper()
     )
     sampler.read()
-    expected = reference_cells(sampler.texture, 0.3)
-    cells = sampler.features.reshape(8, expected.shape[1], -1)[:, :, :-1]
-    np.testing.assert_allclose(cells[:, 2:-2, 2:-2], expected[:, 2:-2, 2:-2], atol=0.015)
+    expected = reference_hog(sampler.texture, 0.3)
+    hog = sampler.features.reshape(8, expected.shape[1], -1)[:, :, :-1]
+    np.testing.assert_allclose(hog[:, 2:-2, 2:-2], expected[:, 2:-2, 2:-2], atol=0.015)
 
 
 def test_strips_ignore_gain_and_offset_and_swap_signs_in_a_negative(model, astronaut):
     def strips(image):
-        sampler = StripSampler(Strips(0.025), model.scheme.neighbours, looking(model, image, 45, 220 + 130j))
+        sampler = StripSampler(Strips(0.025), model.scheme.neighbours, loaded(model, image, 45, 220 + 130j))
         sampler.read()
         return sampler.features.reshape(32, 2, -1)
 
@@ -129,7 +129,7 @@ def test_strips_ignore_gain_and_offset_and_swap_signs_in_a_negative(model, astro
 
 def test_strips_match_a_reference_sampled_by_scipy(model, astronaut):
     grey, spacing = cv2.cvtColor(astronaut, cv2.COLOR_BGR2GRAY), 0.04
-    state = looking(model, grey, 29, 220 + 130j)
+    state = loaded(model, grey, 29, 220 + 130j)
     sampler = StripSampler(Strips(spacing), model.scheme.neighbours, state)
     sampler.read()
 
@@ -148,7 +148,7 @@ def test_strips_match_a_reference_sampled_by_scipy(model, astronaut):
 
 
 def test_an_update_adds_the_networks_prediction_to_the_parameters(model, astronaut):
-    stage, state, mean = model.cascade[0], looking(model, astronaut, 45, 220 + 130j), model.shape.mean
+    stage, state, mean = model.cascade[0], loaded(model, astronaut, 45, 220 + 130j), model.shape.mean
     state.points += np.random.default_rng(0).normal(0, 1, (68, 2))
     before, update = state.points.copy(), stage.regressor
     step = Step(stage, model.scheme, state, SoftwareWarper())
@@ -156,10 +156,14 @@ def test_an_update_adds_the_networks_prediction_to_the_parameters(model, astrona
 
     parameters = update.basis @ (unpose(before, mean) - mean).ravel()
     parameters += reference_network(update.network, step.sampler.features, parameters * update.gains)
-    turn, shift = similarity(mean, before)
-    expected = as_points(turn * as_complex(mean + (parameters @ update.basis).reshape(-1, 2)) + shift)
+    scale_rotation, shift = similarity(mean, before)
+    expected = as_points(
+        scale_rotation * as_complex(mean + (parameters @ update.basis).reshape(-1, 2)) + shift
+    )
     np.testing.assert_allclose(state.points, expected, atol=0.01)
-    assert moved == pytest.approx(np.sqrt(((expected - before) ** 2).sum(1).mean()) / abs(turn[0]), rel=1e-2)
+    assert moved == pytest.approx(
+        np.sqrt(((expected - before) ** 2).sum(1).mean()) / abs(scale_rotation[0]), rel=1e-2
+    )
 
 
 def eye_patch(model, name):
@@ -171,8 +175,8 @@ def eye_patch(model, name):
 
 def test_a_rigid_patch_is_centred_on_its_pivot_and_turns_with_the_pose(model, astronaut):
     grey = cv2.cvtColor(astronaut, cv2.COLOR_BGR2GRAY)
-    state = looking(model, grey, 30, 220 + 130j)
-    sampler = CellSampler(eye_patch(model, "left_eye"), state, SoftwareWarper())
+    state = loaded(model, grey, 30, 220 + 130j)
+    sampler = PatchSampler(eye_patch(model, "left_eye"), state, SoftwareWarper())
     sampler.read()
     grid = np.arange(32) - 15.5 + 1j * (np.arange(24)[:, None] - 11.5)
     places = as_complex(state.points)[42:48].mean() + 0.03 * 30 * np.exp(0.2j) * grid
@@ -194,11 +198,11 @@ def test_a_head_on_its_own_patches_gives_named_outputs_at_any_width(model, astro
     network = Network(windows, layer(3, taps, filters), layer(3 * filters + 2, 70), 6, layer(70, 5))
     regressor = Regressor(patches, model.shape.modes[:2], np.ones(2), network)
     head = Head(regressor, (Output("pupils", 4), Output("shut", 1, "sigmoid")))
-    state = looking(model, astronaut, 45, 220 + 130j)
+    state = loaded(model, astronaut, 45, 220 + 130j)
     before, predictor = state.points.copy(), Predictor(head, model.scheme, state, SoftwareWarper())
     predictor()
 
-    samplers = [CellSampler(patch, state, SoftwareWarper()) for patch in patches]
+    samplers = [PatchSampler(patch, state, SoftwareWarper()) for patch in patches]
     for sampler in samplers:
         sampler.read()
     expected = reference_network(network, np.concatenate([each.features for each in samplers]), [0, 0])
@@ -208,10 +212,10 @@ def test_a_head_on_its_own_patches_gives_named_outputs_at_any_width(model, astro
 
 
 def test_forgetting_the_shape_keeps_the_pose(model, astronaut):
-    state = looking(model, astronaut, 45, 220 + 130j)
+    state = loaded(model, astronaut, 45, 220 + 130j)
     state.points += np.random.default_rng(0).normal(0, 4, (68, 2))
     expected = align(model.shape.mean, state.points)
-    state.forget_shape()
+    state.reset_shape()
     np.testing.assert_allclose(state.points, expected, atol=0.01)
 
 
@@ -219,10 +223,10 @@ def test_the_scan_scores_windows_as_the_templates_and_ranker_do(model, astronaut
     proposer, detector = Proposer(model.detector), model.detector
     tile, hits = next(proposer.scan(astronaut, -np.inf))
     shape = 8, tile.height // 4 - 1, tile.width // 4
-    cells = proposer.scanner.cells.values[: np.prod(shape)].reshape(shape)
+    hog = proposer.detector.hog.values[: np.prod(shape)].reshape(shape)
     assert len(hits) > 3
     for x, y, *outputs in hits:
-        window = cells[:, int(y) // 4 :, int(x) // 4 :][:, :WINDOW, :WINDOW].ravel()
+        window = hog[:, int(y) // 4 :, int(x) // 4 :][:, :WINDOW, :WINDOW].ravel()
         assert (detector.templates @ window + detector.biases).max() > -1e-3
         np.testing.assert_allclose(outputs, reference_network(detector.ranker, window, []), atol=2e-3)
 

@@ -26,9 +26,9 @@ IMAGE = np.zeros((96, 128, 3), np.uint8)
 SUFFIXES = [".csv", ".jsonl", ".npz"]
 
 
-def write(path, count=68, solid=True, **options):
+def write(path, count=68, shape3d=True, **options):
     """Three frames: one face, none, and two. Returns the faces."""
-    faces = [face_of(seed, count, id, solid=solid) for seed, id in enumerate((3, 3, 7))]
+    faces = [face_of(seed, count, id, shape3d=shape3d) for seed, id in enumerate((3, 3, 7))]
     with Sinks(model_of(count), [path], **options) as sinks:
         for number, seen in enumerate([faces[:1], [], faces[1:]]):
             sinks.write(number, number / 30, seen, IMAGE)
@@ -64,7 +64,7 @@ def test_each_format_reads_back_what_was_written(tmp_path, suffix, count, monkey
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_model_with_no_pose_records_its_points(tmp_path, suffix):
-    faces = write(tmp_path / f"take{suffix}", 5, solid=False)
+    faces = write(tmp_path / f"take{suffix}", 5, shape3d=False)
     rows = tracker.read_recording(tmp_path / f"take{suffix}")
     assert rows["points"][0] == pytest.approx(faces[0].points, abs=6e-4)
     assert np.isnan(rows["yaw"]).all() and np.isnan(rows["smile"]).all()

@@ -128,7 +128,7 @@ def test_an_absent_receiver_stops_nothing_and_gets_frames_once_it_starts(receive
 
 def test_a_model_that_cannot_feed_a_protocol_is_refused(receiver):
     for model, protocol, cause in [
-        (model_of(solid=False), "vmc", "head pose"),
+        (model_of(shape3d=False), "vmc", "head pose"),
         (model_of(21), "faceosc", "68"),
     ]:
         with pytest.raises(TrackerError, match=cause):

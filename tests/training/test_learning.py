@@ -7,7 +7,7 @@ from tracker.model.scheme import Contour, Scheme
 from tracker.training.augment.deform import Deformer
 from tracker.training.augment.pipeline import augmented
 from tracker.training.config.schema import Deformation
-from tracker.training.optimiser import CODE, Recipe, Samples, blank_network, refine
+from tracker.training.optimiser import CODE, OptimiserSettings, Samples, blank_network, refine
 
 POINTS = np.float32([(300, 260), (420, 270), (400, 400), (310, 380)])
 SCHEME = Scheme(4, (Contour((0, 1, 2, 3), closed=True),), (1, 0, 3, 2))
@@ -64,7 +64,7 @@ def test_a_network_learns_what_least_squares_cannot():
         Samples(codes, extras),
         lambda y, rows: y - targets[rows],
         targets.std(0),
-        Recipe(60, dropout=0),
+        OptimiserSettings(60, dropout=0),
         rng,
     )
 

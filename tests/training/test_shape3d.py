@@ -3,14 +3,14 @@ import pytest
 from heads import IBUG, crowd, head, view
 
 from tracker.errors import TrackerError
-from tracker.face.pose import find_pose, prepare_head
+from tracker.face.pose import find_pose, pose_model
 from tracker.model.scheme import Scheme
-from tracker.model.shape3d import Solid
-from tracker.training.learners.shape3d import learn_solid
+from tracker.model.shape3d import Shape3D
+from tracker.training.learners.shape3d import learn_shape3d
 
 
-def angles(solid, points):
-    return find_pose(prepare_head(solid, Scheme(len(points))), points, (500.0, 500.0, 320.0, 240.0), False)[
+def angles(shape3d, points):
+    return find_pose(pose_model(shape3d, Scheme(len(points))), points, (500.0, 500.0, 320.0, 240.0), False)[
         0
     ][:3]
 
@@ -22,14 +22,14 @@ def test_the_true_depth_is_recovered(depth, scheme):
     truth = head() * (1, 1, depth)
     shapes = [view(truth, *rng.normal(0, (25, 12, 10))) + rng.normal(0, 0.5, (68, 2)) for _ in range(300)]
     truth -= truth.mean(0)
-    found = learn_solid(shapes, scheme).mean * np.sqrt(truth[:, :2].var(0).sum())
+    found = learn_shape3d(shapes, scheme).mean * np.sqrt(truth[:, :2].var(0).sum())
     assert np.linalg.norm(found - truth, axis=1).mean() < 2  # mm
 
 
 def test_a_few_near_frontal_examples_give_a_sane_pose():
-    solid = learn_solid(crowd(30, turn=4), IBUG)
-    np.testing.assert_allclose(angles(solid, view(head())), 0, atol=4)
-    np.testing.assert_allclose(angles(solid, view(head(), 20, -10, 5)), (20, -10, 5), atol=6)
+    shape3d = learn_shape3d(crowd(30, turn=4), IBUG)
+    np.testing.assert_allclose(angles(shape3d, view(head())), 0, atol=4)
+    np.testing.assert_allclose(angles(shape3d, view(head(), 20, -10, 5)), (20, -10, 5), atol=6)
 
 
 def test_a_flat_object_rolls_and_does_not_turn():
@@ -37,7 +37,7 @@ def test_a_flat_object_rolls_and_does_not_turn():
     card = np.column_stack([rng.uniform(-80, 80, (9, 2)), np.zeros(9)])
     shapes = [view(card, *rng.normal(0, 10, 3)) + rng.normal(0, 0.2, (9, 2)) for _ in range(40)]
     np.testing.assert_allclose(
-        angles(learn_solid(shapes, Scheme(9)), view(card, roll=30)), (0, 0, 30), atol=3
+        angles(learn_shape3d(shapes, Scheme(9)), view(card, roll=30)), (0, 0, 30), atol=3
     )
 
 
@@ -45,15 +45,15 @@ def test_a_flat_object_rolls_and_does_not_turn():
 @pytest.mark.parametrize("points", [[36, 45, 57], [36, 45, 30, 48, 54], range(68)])
 def test_the_smallest_sets_give_a_finite_pose(count, points):
     shapes = crowd(count)[:, points]
-    assert np.abs(angles(learn_solid(shapes, Scheme(len(points))), shapes[0])).max() < 60
+    assert np.abs(angles(learn_shape3d(shapes, Scheme(len(points))), shapes[0])).max() < 60
 
 
 def test_points_on_a_line_have_no_solid():
-    assert learn_solid(np.tile(np.arange(5.0)[:, None], (4, 1, 2)), Scheme(5)) is None
+    assert learn_shape3d(np.tile(np.arange(5.0)[:, None], (4, 1, 2)), Scheme(5)) is None
 
 
 def test_a_damaged_solid_is_refused():
     mean, modes, noise = np.zeros((4, 3)), np.zeros((2, 4, 3)), np.ones(4)
     for parts in (mean[:3], modes, noise), (mean, modes[:, :3], noise), (mean, modes, 0 * noise):
         with pytest.raises(TrackerError, match="3D shape"):
-            Solid(*parts)
+            Shape3D(*parts)

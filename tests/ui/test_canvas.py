@@ -99,7 +99,10 @@ def test_the_opengl_warper_leaves_the_window_as_it_was(request, cartoon, made_fi
 @pytest.mark.parametrize("count", [36, 5])
 def test_any_point_count_displays_in_every_mode(window, cartoon, count):
     scene = Scene(cartoon, make_warper("software"), "caption", [("Q", "quit")], mirrored=False)
-    faces, image = [face_of(0, count), face_of(1, count, id=7, solid=False)], np.zeros((96, 128, 3), np.uint8)
+    faces, image = (
+        [face_of(0, count), face_of(1, count, id=7, shape3d=False)],
+        np.zeros((96, 128, 3), np.uint8),
+    )
     scene.show_texture, pictures = True, set()
     for shown in [[]] + [faces] * len(MODES):
         scene.draw(window.begin(), image, shown)

@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--max-faces",
-        dest="most",
+        dest="limit",
         type=options.bounded(int, 1),
         metavar="N",
         help="keep only the N most prominent faces of each image (default: all)",
@@ -36,7 +36,7 @@ def run(args: Namespace) -> int:
     from tracker.jobs.stills import fit_stills
 
     failed = fit_stills(
-        args.images, output, format, options.tracker_keywords(args), most=args.most, force=args.force
+        args.images, output, format, options.tracker_keywords(args), limit=args.limit, force=args.force
     )
     return min(failed, 1)
 

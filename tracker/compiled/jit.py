@@ -39,31 +39,31 @@ class _Subkernel:
         return self._outer(*args)
 
 
-def part(function: Callable[..., Any]) -> Any:
+def subkernel(function: Callable[..., Any]) -> Any:
     """Compile a function that kernels call. It cannot allocate, so it counts no references."""
     return _Subkernel(function)
 
 
 @structref.register
-class _BoxType(types.StructRef):
+class _HandleType(types.StructRef):
     pass
 
 
-class Box(structref.StructRefProxy):
-    """A named tuple of arrays held on the compiled side, where kernels read it as `box.value`.
+class Handle(structref.StructRefProxy):
+    """A named tuple of arrays held on the compiled side, where kernels read it as `handle.value`.
 
     Passing the tuple itself would convert each of its arrays on every call.
     """
 
     value: Any
 
-    def __new__(cls, value: tuple[Any, ...]) -> "Box":
-        return _box(value)
+    def __new__(cls, value: tuple[Any, ...]) -> "Handle":
+        return _handle(value)
 
 
-structref.define_proxy(Box, _BoxType, ["value"])
+structref.define_proxy(Handle, _HandleType, ["value"])
 
 
 @kernel
-def _box(value: tuple[Any, ...]) -> Box:
-    return Box(value)
+def _handle(value: tuple[Any, ...]) -> Handle:
+    return Handle(value)

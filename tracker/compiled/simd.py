@@ -27,7 +27,7 @@ _FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT, LANES
 _FLAGS = ("contract", "nsz")
 
 
-def whole(count: int) -> int:
+def round_up(count: int) -> int:
     """`count`, rounded up to whole vectors."""
     return -(-count // LANES) * LANES
 
@@ -117,8 +117,8 @@ def _lane_function(arity: int, emit: Callable[..., Any]) -> Any:
 sqrt = _lane_function(1, lambda b, x: _call(b, "sqrt", x))
 floor = _lane_function(1, lambda b, x: _call(b, "floor", x))
 # A NaN in the first argument gives the second, so clamping makes any coordinate safe to index with.
-larger = _lane_function(2, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
-smaller = _lane_function(2, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
+maximum = _lane_function(2, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+minimum = _lane_function(2, lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
 
 
 @intrinsic
@@ -145,7 +145,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def deal(typing: Any, array: Any, index: Any, ways: Any) -> Any:
+def deinterleave(typing: Any, array: Any, index: Any, ways: Any) -> Any:
     """The 16 x `ways` values from `index` on, dealt like cards into a tuple of `ways` vectors."""
     if not isinstance(ways, types.IntegerLiteral):
         return None

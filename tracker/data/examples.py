@@ -15,14 +15,14 @@ from tracker.data.annotations.entry import present
 from tracker.data.annotations.read import Label, Problem, read_labels
 from tracker.data.checks import MAX_POINTS, MIN_POINTS, judge_shapes, label_fault
 from tracker.data.exif import settle_rotations
-from tracker.data.impute import complete
+from tracker.data.impute import impute
 from tracker.errors import TrackerError
 from tracker.io.images import read_image
 from tracker.model.scheme import Contour
 
 log = logging.getLogger(__name__)
 
-MOST_ODD = 8
+MAX_ODD = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ def load_examples(
         labels = _completed(labels)
         verdicts = judge_shapes(np.array([label.points for label in labels]))
         if odd := [Problem(labels[index].name, cause) for index, cause in verdicts.odd.items()]:
-            log.warning(_listing(odd, "unusual", "kept, but worth a look", MOST_ODD))
+            log.warning(_listing(odd, "unusual", "kept, but worth a look", MAX_ODD))
         labels = _reject(labels, verdicts.bad, problems)
     if problems and not (skip_bad and labels):
         raise TrackerError(_listing(problems, "bad", "to mend or remove"))
@@ -110,12 +110,12 @@ def _completed(labels: list[Label]) -> list[Label]:
         )
     if not known.all():
         log.info("Filled in %d missing points in %d examples", (~known).sum(), (~known.all(1)).sum())
-    return [label._replace(points=points) for label, points in zip(labels, complete(shapes), strict=True)]
+    return [label._replace(points=points) for label, points in zip(labels, impute(shapes), strict=True)]
 
 
-def _listing(problems: list[Problem], kind: str, fate: str, most: int | None = None) -> str:
+def _listing(problems: list[Problem], kind: str, fate: str, limit: int | None = None) -> str:
     lines = [f"{name}: {cause}" for name, cause in sorted(problems)]
     if len(lines) == 1:
         return f"one {kind} example, {fate}: {lines[0]}"
-    rest = [f"and {len(lines) - most} more"] if most and len(lines) > most else []
-    return "\n  ".join([f"{len(lines)} {kind} examples, {fate}:", *lines[:most], *rest])
+    rest = [f"and {len(lines) - limit} more"] if limit and len(lines) > limit else []
+    return "\n  ".join([f"{len(lines)} {kind} examples, {fate}:", *lines[:limit], *rest])

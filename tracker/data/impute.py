@@ -18,7 +18,7 @@ def smooth_covariance(mean: Array, *, bending: float, noise: float) -> Array:
     return np.kron(bending**2 * together + noise**2 * np.eye(len(mean)), np.eye(2))
 
 
-def complete(shapes: Array) -> Array:
+def impute(shapes: Array) -> Array:
     """(P, N, 2) shapes with each NaN point at its most likely place, given the points that are present.
 
     The shape model is a Gaussian, learnt from these same shapes by expectation-maximisation.
@@ -29,8 +29,8 @@ def complete(shapes: Array) -> Array:
         return shapes
     given = as_complex(np.nan_to_num(shapes))
     mean = _mean_of_known(given, known)
-    turn, shift = _similarity(given, mean, known)
-    filled = np.where(known, turn * given + shift, mean)
+    scale_rotation, shift = _similarity(given, mean, known)
+    filled = np.where(known, scale_rotation * given + shift, mean)
     prior = smooth_covariance(as_points(mean), bending=0.02, noise=0.01)
     # The alignment saw only some of the points, so it must be free to differ from the whole shape's.
     poses = as_points(np.array([mean, 1j * mean, np.ones_like(mean), 1j * np.ones_like(mean)])).reshape(4, -1)
@@ -40,14 +40,14 @@ def complete(shapes: Array) -> Array:
     covariance = smooth_covariance(as_points(mean), bending=0.1, noise=0.015)
     for _ in range(ROUNDS):
         centre, precision = rows.mean(0), np.linalg.inv(covariance + prior)
-        doubt = np.zeros_like(prior)
+        posterior = np.zeros_like(prior)
         for index in partial:
             gaps = np.flatnonzero(np.repeat(~known[index], 2))
             spread = np.linalg.inv(precision[np.ix_(gaps, gaps)])
             rows[index, gaps] -= spread @ (precision[gaps] @ (rows[index] - centre))
-            doubt[np.ix_(gaps, gaps)] += spread / len(shapes)
-        covariance = np.cov(rows.T, bias=True) + doubt
-    guessed = as_points((as_complex(rows.reshape(shapes.shape)) - shift) / turn)
+            posterior[np.ix_(gaps, gaps)] += spread / len(shapes)
+        covariance = np.cov(rows.T, bias=True) + posterior
+    guessed = as_points((as_complex(rows.reshape(shapes.shape)) - shift) / scale_rotation)
     return np.where(known[..., None], shapes, guessed)
 
 
@@ -56,8 +56,10 @@ def _similarity(source: Array, target: Array, used: Array) -> tuple[Array, Array
     weights = used / used.sum(-1, keepdims=True)
     a_centre, b_centre = ((weights * points).sum(-1, keepdims=True) for points in (source, target))
     a, b = source - a_centre, target - b_centre
-    turn = (weights * a.conj() * b).sum(-1, keepdims=True) / (weights * abs(a) ** 2).sum(-1, keepdims=True)
-    return turn, b_centre - turn * a_centre
+    scale_rotation = (weights * a.conj() * b).sum(-1, keepdims=True) / (weights * abs(a) ** 2).sum(
+        -1, keepdims=True
+    )
+    return scale_rotation, b_centre - scale_rotation * a_centre
 
 
 def _mean_of_known(shapes: Array, known: Array) -> Array:
@@ -66,8 +68,8 @@ def _mean_of_known(shapes: Array, known: Array) -> Array:
     mean, placed = shapes[fullest], known[fullest]
     for _ in range(ROUNDS):
         linked = (known & placed).sum(1) >= 2
-        turn, shift = _similarity(shapes[linked], mean, known[linked] & placed)
+        scale_rotation, shift = _similarity(shapes[linked], mean, known[linked] & placed)
         counts = known[linked].sum(0)
-        mean = ((turn * shapes[linked] + shift) * known[linked]).sum(0) / np.maximum(counts, 1)
+        mean = ((scale_rotation * shapes[linked] + shift) * known[linked]).sum(0) / np.maximum(counts, 1)
         placed = counts > 0
     return (mean - mean.mean()) / radius(as_points(mean))

@@ -22,5 +22,7 @@ def from_eyes(mean: Array, truth: Array, scheme: Scheme) -> Array:
     eyes = [list(contour.points) for contour in scheme.contours if contour.closed][:2]
     if len(eyes) < 2:
         raise TrackerError("a start from the eyes needs two closed contours: use the start `displaced`")
-    turn, shift = similarity(*(np.stack([shape[eye].mean(0) for eye in eyes]) for shape in (mean, truth)))
-    return as_points(turn * as_complex(mean) + shift)
+    scale_rotation, shift = similarity(
+        *(np.stack([shape[eye].mean(0) for eye in eyes]) for shape in (mean, truth))
+    )
+    return as_points(scale_rotation * as_complex(mean) + shift)

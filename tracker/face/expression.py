@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import kernel, part
+from tracker.compiled.jit import kernel, subkernel
 
 
 class Expression(NamedTuple):
@@ -91,7 +91,7 @@ def _read(
         values[i] = min(max(value, 0.0), 1.0)
 
 
-@part
+@subkernel
 def _drift(offset: float, age: float, elapsed: float, yielding: float) -> float:
     """How far rest moves towards a face `offset` from it, both as shares of the full expression.
 
@@ -105,7 +105,7 @@ def _drift(offset: float, age: float, elapsed: float, yielding: float) -> float:
     return max(offset, -elapsed * speed * yielding)
 
 
-@part
+@subkernel
 def _measure(p: Array, values: Array) -> None:
     """In mm: the gap between each eye's lids and between the lips, the smile, and each brow's height."""
     values[0] = _height(p, 46, 48) - _height(p, 43, 45)
@@ -118,7 +118,7 @@ def _measure(p: Array, values: Array) -> None:
     values[5] = _height(p, 27, 29) - _height(p, 18, 21)
 
 
-@part
+@subkernel
 def _height(points: Array, start: int, stop: int) -> float:
     total = 0.0
     for i in range(start, stop):

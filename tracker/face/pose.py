@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import kernel, part
+from tracker.compiled.jit import kernel, subkernel
 from tracker.model.scheme import Scheme
-from tracker.model.shape3d import Solid
+from tracker.model.shape3d import Shape3D
 
 EYE_DISTANCE = 63.0  # mm between the eyes' centres, in an average adult
 NOMINAL_RADIUS = 55.0  # mm, for an object that we cannot tell to be a face
-MOST_STEPS, SMALLEST_STEP = 12, 5e-4
+MAX_STEPS, MIN_STEP = 12, 5e-4
 DEPTH_FREEDOM = 0.1  # a point's variance in the head's depth, against 1 across and down
 
 
@@ -32,30 +32,30 @@ class Pose(NamedTuple):
     rotation: Array
 
 
-class Head(NamedTuple):
+class PoseModel(NamedTuple):
     """A solid, ready to fit. `basis` is (N, 1 + K, 3) in mm: each point's mean, and then its modes.
 
-    The pose comes from the `steady` points alone, each weighted by its `trust`: 1 / noise in mm.
+    The pose comes from the `rigid` points alone, each weighted by its `weights`: 1 / noise in mm.
     """
 
     basis: Array
-    steady: Array
-    trust: Array
+    rigid: Array
+    weights: Array
 
 
 @lru_cache(maxsize=8)
-def prepare_head(solid: Solid, scheme: Scheme) -> Head:
-    mean, modes = solid.mean.astype(float), solid.modes.astype(float)
-    steady = np.array(scheme.group("rigid") or range(len(mean)))
+def pose_model(shape3d: Shape3D, scheme: Scheme) -> PoseModel:
+    mean, modes = shape3d.mean.astype(float), shape3d.modes.astype(float)
+    rigid = np.array(scheme.group("rigid") or range(len(mean)))
     left, right = scheme.group("left_eye"), scheme.group("right_eye")
     apart = abs(mean[left, 0].mean() - mean[right, 0].mean()) if left and right else 0
     millimetres = EYE_DISTANCE / apart if apart else NOMINAL_RADIUS
     basis = np.ascontiguousarray(millimetres * np.concatenate([mean[None], modes]).transpose(1, 0, 2))
-    return Head(basis, steady, 1 / (millimetres * solid.noise[steady].astype(float)))
+    return PoseModel(basis, rigid, 1 / (millimetres * shape3d.noise[rigid].astype(float)))
 
 
 def find_pose(
-    head: Head, points: Array, intrinsics: tuple[float, float, float, float], known: bool
+    model: PoseModel, points: Array, intrinsics: tuple[float, float, float, float], known: bool
 ) -> tuple[Pose, Array, Array]:
     """The pose of (N, 2) points, their (N, 3) places in the camera's axes, and the same in the head's.
 
@@ -63,10 +63,10 @@ def find_pose(
     and straight ahead.
     """
     points = np.ascontiguousarray(points, np.float32)
-    if points.shape != (len(head.basis), 2):
-        raise ValueError(f"expected {len(head.basis)} points, not an array of shape {points.shape}")
+    if points.shape != (len(model.basis), 2):
+        raise ValueError(f"expected {len(model.basis)} points, not an array of shape {points.shape}")
     found, spaces = np.empty((5, 3)), np.empty((2, len(points), 3), np.float32)
-    _find_pose(points, head.basis, head.steady, head.trust, *intrinsics, known, found, spaces)
+    _find_pose(points, model.basis, model.rigid, model.weights, *intrinsics, known, found, spaces)
     yaw, pitch, roll = found[4].tolist()
     return Pose(yaw, pitch, roll, found[3], found[:3]), spaces[0], spaces[1]
 
@@ -75,8 +75,8 @@ def find_pose(
 def _find_pose(
     points: Array,
     basis: Array,
-    steady: Array,
-    trust: Array,
+    rigid: Array,
+    weights: Array,
     fx: float,
     fy: float,
     cx: float,
@@ -89,8 +89,8 @@ def _find_pose(
     count, unknowns = len(points), 5 + basis.shape[1]
     rays, state = np.zeros((count, 2)), np.zeros((2, unknowns))
     rotation, aim = np.zeros((3, 3)), np.zeros((3, 3))
-    slopes, normal = np.zeros((unknowns + 1, 2 * len(steady))), np.zeros((unknowns, unknowns + 1))
-    view, step = state[0], state[1]  # three unused, scale, shift in x and y, and the modes' weights
+    jacobian, normal = np.zeros((unknowns + 1, 2 * len(rigid))), np.zeros((unknowns, unknowns + 1))
+    parameters, step = state[0], state[1]  # three unused, scale, shift in x and y, and the modes' weights
 
     # Fit in a camera that is aimed at the face, where perspective is a small correction.
     x = y = 0.0
@@ -101,34 +101,41 @@ def _find_pose(
         rotation[axis, axis] = aim[axis, axis] = 1.0
     perspective = 1.0 if known else 0.0
     half = perspective / (1 + math.sqrt(1 + x * x + y * y))
-    _turn(aim, y * half, -x * half, 0.0)
+    _rotate(aim, y * half, -x * half, 0.0)
     for i in range(count):
-        x, y, z = _apply(aim, rays[i, 0], rays[i, 1], 1.0)
+        x, y, z = _multiply(aim, rays[i, 0], rays[i, 1], 1.0)
         rays[i, 0], rays[i, 1] = x / z, y / z
 
-    _start(rays, basis, rotation, view)
-    for _ in range(MOST_STEPS):
-        _linearise(rays, basis, steady, trust, rotation, view, perspective, slopes)
-        _solve(slopes, view, normal, step)
-        _turn(rotation, step[0] / 2, step[1] / 2, step[2] / 2)
-        view[4], view[5] = view[4] + view[3] * step[4], view[5] + view[3] * step[5]
-        view[3] *= math.exp(step[3])
+    _start(rays, basis, rotation, parameters)
+    for _ in range(MAX_STEPS):
+        _linearise(rays, basis, rigid, weights, rotation, parameters, perspective, jacobian)
+        _solve(jacobian, parameters, normal, step)
+        _rotate(rotation, step[0] / 2, step[1] / 2, step[2] / 2)
+        parameters[4], parameters[5] = (
+            parameters[4] + parameters[3] * step[4],
+            parameters[5] + parameters[3] * step[5],
+        )
+        parameters[3] *= math.exp(step[3])
         for k in range(6, unknowns):
-            view[k] += step[k]
-        if step[0] ** 2 + step[1] ** 2 + step[2] ** 2 + step[3] ** 2 < SMALLEST_STEP**2:
+            parameters[k] += step[k]
+        if step[0] ** 2 + step[1] ** 2 + step[2] ** 2 + step[3] ** 2 < MIN_STEP**2:
             break
 
-    _lift(rays, basis, rotation, aim, view, perspective, spaces)
-    found[3, 0], found[3, 1], found[3, 2] = _undo(aim, view[4] / view[3], view[5] / view[3], 1 / view[3])
+    _lift(rays, basis, rotation, aim, parameters, perspective, spaces)
+    found[3, 0], found[3, 1], found[3, 2] = _multiply_transposed(
+        aim, parameters[4] / parameters[3], parameters[5] / parameters[3], 1 / parameters[3]
+    )
     for k in range(3):
-        found[0, k], found[1, k], found[2, k] = _undo(aim, rotation[0, k], rotation[1, k], rotation[2, k])
+        found[0, k], found[1, k], found[2, k] = _multiply_transposed(
+            aim, rotation[0, k], rotation[1, k], rotation[2, k]
+        )
     found[4, 0] = math.degrees(math.atan2(found[0, 2], math.hypot(found[0, 0], found[0, 1])))
     found[4, 1] = math.degrees(math.atan2(-found[1, 2], found[2, 2]))
     found[4, 2] = math.degrees(math.atan2(-found[0, 1], found[0, 0]))
 
 
-@part
-def _apply(m: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+@subkernel
+def _multiply(m: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     return (
         m[0, 0] * x + m[0, 1] * y + m[0, 2] * z,
         m[1, 0] * x + m[1, 1] * y + m[1, 2] * z,
@@ -136,8 +143,8 @@ def _apply(m: Array, x: float, y: float, z: float) -> tuple[float, float, float]
     )
 
 
-@part
-def _undo(m: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+@subkernel
+def _multiply_transposed(m: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     return (
         m[0, 0] * x + m[1, 0] * y + m[2, 0] * z,
         m[0, 1] * x + m[1, 1] * y + m[2, 1] * z,
@@ -145,8 +152,8 @@ def _undo(m: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     )
 
 
-@part
-def _turn(rotation: Array, a: float, b: float, c: float) -> None:
+@subkernel
+def _rotate(rotation: Array, a: float, b: float, c: float) -> None:
     """Follow `rotation` with a turn about (a, b, c), whose length is the tangent of half the angle."""
     gain = 2 / (1 + a * a + b * b + c * c)
     for k in range(3):
@@ -157,8 +164,8 @@ def _turn(rotation: Array, a: float, b: float, c: float) -> None:
         rotation[2, k] += gain * (w + a * v - b * u)
 
 
-@part
-def _start(rays: Array, basis: Array, rotation: Array, view: Array) -> None:
+@subkernel
+def _start(rays: Array, basis: Array, rotation: Array, parameters: Array) -> None:
     """The frontal view that best matches the rays. The mean shape is centred."""
     along = across = size = 0.0
     for i in range(len(rays)):
@@ -166,62 +173,68 @@ def _start(rays: Array, basis: Array, rotation: Array, view: Array) -> None:
         along += x * rays[i, 0] + y * rays[i, 1]
         across += x * rays[i, 1] - y * rays[i, 0]
         size += x * x + y * y
-        view[4] += rays[i, 0] / len(rays)
-        view[5] += rays[i, 1] / len(rays)
-    view[3] = math.hypot(along, across) / size
-    _turn(rotation, 0.0, 0.0, math.tan(math.atan2(across, along) / 2))
+        parameters[4] += rays[i, 0] / len(rays)
+        parameters[5] += rays[i, 1] / len(rays)
+    parameters[3] = math.hypot(along, across) / size
+    _rotate(rotation, 0.0, 0.0, math.tan(math.atan2(across, along) / 2))
 
 
-@part
-def _miss(
-    rays: Array, basis: Array, i: int, rotation: Array, view: Array, perspective: float
+@subkernel
+def _residual(
+    rays: Array, basis: Array, i: int, rotation: Array, parameters: Array, perspective: float
 ) -> tuple[float, float, float, float, float]:
     """Point i of the turned model, and how far its ray passes from it in x and y, all in mm."""
     x, y, z = basis[i, 0, 0], basis[i, 0, 1], basis[i, 0, 2]
     for k in range(1, basis.shape[1]):
-        weight = view[5 + k]
+        weight = parameters[5 + k]
         x, y, z = x + weight * basis[i, k, 0], y + weight * basis[i, k, 1], z + weight * basis[i, k, 2]
-    x, y, z = _apply(rotation, x, y, z)
-    distance = 1 / view[3]
+    x, y, z = _multiply(rotation, x, y, z)
+    distance = 1 / parameters[3]
     depth = distance + perspective * z
-    return x, y, z, rays[i, 0] * depth - view[4] * distance - x, rays[i, 1] * depth - view[5] * distance - y
+    return (
+        x,
+        y,
+        z,
+        rays[i, 0] * depth - parameters[4] * distance - x,
+        rays[i, 1] * depth - parameters[5] * distance - y,
+    )
 
 
-@part
+@subkernel
 def _linearise(
     rays: Array,
     basis: Array,
-    steady: Array,
-    trust: Array,
+    rigid: Array,
+    weights: Array,
     rotation: Array,
-    view: Array,
+    parameters: Array,
     perspective: float,
-    slopes: Array,
+    jacobian: Array,
 ) -> None:
-    """A row of `slopes` for each unknown, then one of misses; a column for each steady point's x and y."""
-    for j in range(len(steady)):
-        i, w, u, v = steady[j], trust[j], 2 * j, 2 * j + 1
-        x, y, z, miss_x, miss_y = _miss(rays, basis, i, rotation, view, perspective)
-        slopes[1, u], slopes[2, u], slopes[3, u], slopes[4, u] = w * z, -w * y, w * x, w
-        slopes[0, v], slopes[2, v], slopes[3, v], slopes[5, v] = -w * z, w * x, w * y, w
+    """A row of `jacobian` for each unknown, then one of misses; a column for each steady point's x and y."""
+    for j in range(len(rigid)):
+        i, w, u, v = rigid[j], weights[j], 2 * j, 2 * j + 1
+        x, y, z, residual_x, residual_y = _residual(rays, basis, i, rotation, parameters, perspective)
+        jacobian[1, u], jacobian[2, u], jacobian[3, u], jacobian[4, u] = w * z, -w * y, w * x, w
+        jacobian[0, v], jacobian[2, v], jacobian[3, v], jacobian[5, v] = -w * z, w * x, w * y, w
         for k in range(1, basis.shape[1]):
-            x, y, z = _apply(rotation, basis[i, k, 0], basis[i, k, 1], basis[i, k, 2])
-            slopes[5 + k, u], slopes[5 + k, v] = w * x, w * y
-        slopes[-1, u], slopes[-1, v] = w * miss_x, w * miss_y
+            x, y, z = _multiply(rotation, basis[i, k, 0], basis[i, k, 1], basis[i, k, 2])
+            jacobian[5 + k, u], jacobian[5 + k, v] = w * x, w * y
+        jacobian[-1, u], jacobian[-1, v] = w * residual_x, w * residual_y
 
 
-@part
-def _solve(slopes: Array, view: Array, normal: Array, step: Array) -> None:
+@subkernel
+def _solve(jacobian: Array, parameters: Array, normal: Array, step: Array) -> None:
     """The Gauss-Newton step, with a unit prior on each mode's weight and damping on the rotation."""
     size = len(step)
     for a in range(size):
         for b in range(a, size + 1):
             total = 0.0
-            for column in range(slopes.shape[1]):
-                total += slopes[a, column] * slopes[b, column]
+            for column in range(jacobian.shape[1]):
+                total += jacobian[a, column] * jacobian[b, column]
             normal[a, b] = total
         normal[a, a] += 1.0 if a < 3 or a >= 6 else 0.0
-        normal[a, size] -= view[a] if a >= 6 else 0.0
+        normal[a, size] -= parameters[a] if a >= 6 else 0.0
     for a in range(size):
         for b in range(a + 1, size):
             ratio = normal[a, b] / normal[a, a]
@@ -234,19 +247,25 @@ def _solve(slopes: Array, view: Array, normal: Array, step: Array) -> None:
         step[a] = total / normal[a, a]
 
 
-@part
+@subkernel
 def _lift(
-    rays: Array, basis: Array, rotation: Array, aim: Array, view: Array, perspective: float, spaces: Array
+    rays: Array,
+    basis: Array,
+    rotation: Array,
+    aim: Array,
+    parameters: Array,
+    perspective: float,
+    spaces: Array,
 ) -> None:
     """Move each of the model's points onto its ray, mostly across the face and little into it."""
     nose_x, nose_y, nose_z = rotation[0, 2], rotation[1, 2], rotation[2, 2]
     stiffness = 1 - DEPTH_FREEDOM
     sink = -stiffness * nose_z / (1 - stiffness * (nose_x * nose_x + nose_y * nose_y))
-    distance = 1 / view[3]
+    distance = 1 / parameters[3]
     for i in range(len(rays)):
-        _, _, z, miss_x, miss_y = _miss(rays, basis, i, rotation, view, perspective)
-        z += sink * (nose_x * miss_x + nose_y * miss_y)
+        _, _, z, residual_x, residual_y = _residual(rays, basis, i, rotation, parameters, perspective)
+        z += sink * (nose_x * residual_x + nose_y * residual_y)
         x, y = rays[i, 0] * (distance + perspective * z), rays[i, 1] * (distance + perspective * z)
-        spaces[0, i, 0], spaces[0, i, 1], spaces[0, i, 2] = _undo(aim, x, y, distance + z)
-        x, y = x - view[4] * distance, y - view[5] * distance
-        spaces[1, i, 0], spaces[1, i, 1], spaces[1, i, 2] = _undo(rotation, x, y, z)
+        spaces[0, i, 0], spaces[0, i, 1], spaces[0, i, 2] = _multiply_transposed(aim, x, y, distance + z)
+        x, y = x - parameters[4] * distance, y - parameters[5] * distance
+        spaces[1, i, 0], spaces[1, i, 1], spaces[1, i, 2] = _multiply_transposed(rotation, x, y, z)

@@ -9,7 +9,7 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.face.camera import Camera
 from tracker.face.expression import Expression, Neutral
-from tracker.face.pose import Pose, find_pose, prepare_head
+from tracker.face.pose import Pose, find_pose, pose_model
 from tracker.model import ibug
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ class Subject:
     """Reads pose and expression from one track's points. The neutral face learns from each frame read."""
 
     def __init__(self, model: Model, camera: Camera) -> None:
-        self._head = None if model.shape3d is None else prepare_head(model.shape3d, model.scheme)
+        self._pose_model = None if model.shape3d is None else pose_model(model.shape3d, model.scheme)
         self._is_ibug = set(ibug.GROUPS) <= set(model.scheme.groups)
         self._camera = camera
         self._neutral = Neutral()
@@ -34,10 +34,10 @@ class Subject:
         self._neutral = Neutral(posed=True)
 
     def read(self, points: Array, seconds: float, frame_size: tuple[int, int]) -> Reading:
-        if (head := self._head) is None:
+        if (model := self._pose_model) is None:
             return None, None, None
         pose, points3d, unposed = find_pose(
-            head, points, self._camera.intrinsics(frame_size), self._camera.known
+            model, points, self._camera.intrinsics(frame_size), self._camera.known
         )
         return pose, points3d, self._neutral.read(unposed, seconds) if self._is_ibug else None
 

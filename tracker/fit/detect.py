@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import Box, kernel
-from tracker.compiled.simd import padded, whole
+from tracker.compiled.jit import Handle, kernel
+from tracker.compiled.simd import padded, round_up
 from tracker.fit.roi import MAX_SIDE, Image, as_image, halve, shrink
-from tracker.fit.scan import TILE_HEIGHT, TILE_WIDTH, make_scanner, scan_tile
+from tracker.fit.scan import TILE_HEIGHT, TILE_WIDTH, pack_detector, scan_tile
 from tracker.model.detector import WINDOW_PIXELS, Detector
 from tracker.model.features import CELL
 from tracker.model.shape import as_complex, radius
@@ -26,10 +26,10 @@ _SMALL_IMAGE = 200_000
 
 
 class Proposal(NamedTuple):
-    """`turn * detector.start + centre` is the start, as x + iy. `radius` is in image pixels."""
+    """`scale_rotation * detector.start + centre` is the start, as x + iy. `radius` is in image pixels."""
 
     score: float
-    turn: complex
+    scale_rotation: complex
     centre: complex
     radius: float
 
@@ -49,10 +49,10 @@ class Tile(NamedTuple):
     height: int
 
 
-def _cuts(length: float, most: int) -> list[tuple[int, int]]:
+def _cuts(length: float, maximum: int) -> list[tuple[int, int]]:
     """The starts and sizes of equal tiles that between them hold every window along one axis."""
     total, overlap = max(math.ceil(length) + 2 * _PAD, WINDOW_PIXELS + CELL), WINDOW_PIXELS - CELL
-    count = math.ceil((total - overlap) / (most - overlap))
+    count = math.ceil((total - overlap) / (maximum - overlap))
     stride = math.ceil((total - overlap) / count / CELL) * CELL
     first = (math.ceil(length) - total) // 2
     return [(first + index * stride, stride + overlap) for index in range(count)]
@@ -65,7 +65,7 @@ def plan(width: int, height: int) -> tuple[tuple[Tile, ...], ...]:
     while min(width, height) / (step := 2 ** (level / 2)) >= WINDOW_PIXELS * 0.55:
         for top, rows in _cuts(height / step, TILE_HEIGHT):
             tiles += [
-                Tile(level // 2, step, x, top, whole(w), rows) for x, w in _cuts(width / step, TILE_WIDTH)
+                Tile(level // 2, step, x, top, round_up(w), rows) for x, w in _cuts(width / step, TILE_WIDTH)
             ]
         level += 1
     parts: list[list[Tile]] = [[] for _ in range(PARTS)]
@@ -86,8 +86,8 @@ def _halve(pixels: Array, out: Array) -> None:
 
 class Proposer:
     def __init__(self, detector: Detector) -> None:
-        self.scanner = make_scanner(detector)
-        self.scan_tile = partial(scan_tile, Box(self.scanner))
+        self.detector = pack_detector(detector)
+        self.scan_tile = partial(scan_tile, Handle(self.detector))
         self._row = padded(MAX_SIDE, np.uint16)
         self._start, self._radius = as_complex(detector.start), float(radius(detector.start))
         self._buffers: dict[int, Array] = {}
@@ -95,7 +95,7 @@ class Proposer:
     def start(self, proposal: Proposal) -> Array:
         """The (N, 2) points to search from."""
         return (
-            (proposal.turn * self._start + proposal.centre)
+            (proposal.scale_rotation * self._start + proposal.centre)
             .astype(np.complex64)
             .view(np.float32)
             .reshape(-1, 2)
@@ -116,26 +116,26 @@ class Proposer:
         return made[octave]
 
     def scan(
-        self, image: Array, least: float, part: int | None = None, slack: float = 0.0
+        self, image: Array, min_score: float, part: int | None = None, slack: float = 0.0
     ) -> Iterator[tuple[Tile, Array]]:
-        """Each tile with its rows of `scanner.hits`, valid until the next tile is scanned."""
+        """Each tile with its rows of `detector.hits`, valid until the next tile is scanned."""
         parts, made = plan(image.shape[1], image.shape[0]), dict[int, Array]()
         for tile in (tile for tiles in (parts if part is None else [parts[part % PARTS]]) for tile in tiles):
             step = tile.step / (1 << tile.octave)
             left, top = (tile.left + 0.5) * step - 0.5, (tile.top + 0.5) * step - 0.5
             pixels = self._octave(image, tile.octave, made)
-            count = self.scan_tile(pixels, left, top, step, tile.width, tile.height, least, slack)
-            yield tile, self.scanner.hits[:count]
+            count = self.scan_tile(pixels, left, top, step, tile.width, tile.height, min_score, slack)
+            yield tile, self.detector.hits[:count]
 
     def propose(
-        self, image: Array, least: float, part: int | None = None, slack: float = 0.0
+        self, image: Array, min_score: float, part: int | None = None, slack: float = 0.0
     ) -> list[Proposal]:
-        """The proposals that score over `least`, best first, in the whole image or one of its PARTS."""
+        """The proposals that score over `min_score`, best first, in the whole image or one of its PARTS."""
         proposals = []
-        for tile, hits in self.scan(image, least, part, slack):
+        for tile, hits in self.scan(image, min_score, part, slack):
             for left, top, score, scale, roll, x, y in hits.tolist():
                 middle = complex(tile.left + left, tile.top + top) + WINDOW_PIXELS / 2 * (1 + 1j)
                 centre = (middle + complex(x, y) * self._radius) * tile.step - (0.5 + 0.5j)
-                turn = tile.step * cmath.exp(complex(min(max(scale, -0.5), 0.5), roll))
-                proposals.append(Proposal(score, turn, centre, abs(turn) * self._radius))
+                scale_rotation = tile.step * cmath.exp(complex(min(max(scale, -0.5), 0.5), roll))
+                proposals.append(Proposal(score, scale_rotation, centre, abs(scale_rotation) * self._radius))
         return sorted(proposals, key=lambda proposal: -proposal.score)

@@ -48,7 +48,7 @@ class Fitter:
     def __init__(self, model: Model, warper: Warper) -> None:
         self.state = state = State(model.shape.mean, model.roi)
         self.steps = [Step(stage, model.scheme, state, warper) for stage in model.cascade]
-        self.criterion = model.verifier and Predictor(model.verifier, model.scheme, state, warper)
+        self.verifier = model.verifier and Predictor(model.verifier, model.scheme, state, warper)
         self.proposer = Proposer(model.detector) if model.detector else None
         self.schedule, self.thresholds = model.schedule, model.thresholds
         self._first, self._mirror = model.schedule.track_from, list(model.scheme.mirror)
@@ -59,13 +59,13 @@ class Fitter:
             self.classic = ClassicSearch(model.search, model.stages, model.appearance, model.scheme, warper)
 
     def _run(self, image: Array, first: int, last: int | None = None) -> None:
-        self.state.look(image)
+        self.state.load_roi(image)
         for step in self.steps[first:last]:
             step()
 
-    def _judge(self) -> Fit:
+    def _verify(self) -> Fit:
         state = self.state
-        score = self.criterion() if self.criterion else math.inf
+        score = self.verifier() if self.verifier else math.inf
         centre, radius, inside = state.place()
         return Fit(state.points.copy(), score if inside else -math.inf, centre, radius)
 
@@ -73,34 +73,39 @@ class Fitter:
         """Fit from a close start, such as the previous frame's fit."""
         state, first = self.state, self._first
         state.points[:] = start if self.classic is None else self.classic(image, start)
-        state.look(image)
+        state.load_roi(image)
         if self.classic is None:
             if self.steps[first]() > self.schedule.astray:
                 self._run(image, 0, first + 1)
             for step in self.steps[first + 1 :]:
                 step()
-        return self._judge()
+        return self._verify()
 
     def recover(self, image: Array, start: Array) -> Fit:
         """Fit from a rough start, whose shape may be wrong: only its pose is kept."""
         self.state.points[:] = start
-        self.state.forget_shape()
+        self.state.reset_shape()
         self._run(image, 0, self.schedule.coarse)
-        if (coarse := self._judge()).score < self.thresholds.after_coarse:
+        if (coarse := self._verify()).score < self.thresholds.after_coarse:
             return coarse
         self._run(image, 0, max(self._first, self.schedule.coarse))
         if self.classic is not None:
-            self.state.forget_shape()
+            self.state.reset_shape()
         return self.follow(image, self.state.points)
 
     def _average(self, image: Array, start: Array) -> Fit:
         """The mean of the fits from starts around `start`, and the mean of their scores."""
         shape, fits = as_complex(start), []
         for phase in np.exp(2j * np.pi * np.arange(self.schedule.restarts) / self.schedule.restarts):
-            shift, turn = self.schedule.restart_shift * phase, np.exp(self.schedule.restart_scale * phase**2)
-            self.state.shared.points[:] = (shape - shape.mean()) * turn + shape.mean() + shift * shape.std()
+            shift, scale_rotation = (
+                self.schedule.restart_shift * phase,
+                np.exp(self.schedule.restart_scale * phase**2),
+            )
+            self.state.shared.points[:] = (
+                (shape - shape.mean()) * scale_rotation + shape.mean() + shift * shape.std()
+            )
             self._run(image, max(self._first, len(self.steps) - self.schedule.restart_stages))
-            fits.append(self._judge())
+            fits.append(self._verify())
         return _mean(fits)
 
     def polish(self, image: Array, fit: Fit) -> Fit:
@@ -133,14 +138,14 @@ class Fitter:
     def detect(self, image: Array, known: Sequence[Fit], part: int | None = None) -> list[Fit]:
         """The objects in a video frame other than those `known`, from the whole scan or one part of it."""
         tries = _VIDEO_TRIES * (PARTS if part is None else 1)
-        return self._verify(
+        return self._fit_proposals(
             image, self.propose(image, self.thresholds.video_proposal, part), known, tries, thorough=False
         )
 
     def find(self, image: Array) -> list[Fit]:
         """The objects in a still, where there is time to look harder."""
         tries = _STILL_TRIES * math.ceil(image.shape[0] * image.shape[1] / 1e6)
-        return self._verify(
+        return self._fit_proposals(
             image,
             self.propose(image, self.thresholds.still_proposal, slack=self.thresholds.still_slack),
             [],
@@ -149,19 +154,19 @@ class Fitter:
         )
 
     def propose(
-        self, image: Array, least: float, part: int | None = None, slack: float = 0.0
+        self, image: Array, min_score: float, part: int | None = None, slack: float = 0.0
     ) -> list[Proposal]:
         if self.proposer is None:
             raise TrackerError("this model has no detector: build one with `tracker train`")
-        return self.proposer.propose(image, least, part, slack)
+        return self.proposer.propose(image, min_score, part, slack)
 
     def _convincing(self, fit: Fit) -> bool:
-        least, small = self.thresholds.accept, self.thresholds.small_radius
-        return fit.score > least and fit.score > least + self.thresholds.small_penalty * math.log(
+        min_score, small = self.thresholds.accept, self.thresholds.small_radius
+        return fit.score > min_score and fit.score > min_score + self.thresholds.small_penalty * math.log(
             small / fit.radius
         )
 
-    def _verify(
+    def _fit_proposals(
         self, image: Array, proposals: Iterable[Proposal], known: Sequence[Fit], tries: int, thorough: bool
     ) -> list[Fit]:
         """Fit proposals until `tries` have failed, and keep those that are objects and not `known`."""

@@ -3,13 +3,24 @@
 from typing import NamedTuple
 
 from tracker.arrays import Array
-from tracker.compiled.jit import part
-from tracker.compiled.simd import LANES, Lanes, deal, fill, larger, load, padded, smaller, sqrt, store
+from tracker.compiled.jit import subkernel
+from tracker.compiled.simd import (
+    LANES,
+    Lanes,
+    deinterleave,
+    fill,
+    load,
+    maximum,
+    minimum,
+    padded,
+    sqrt,
+    store,
+)
 from tracker.fit.roi import FIXED_POINT
 from tracker.model.features import CELL, ORIENTATIONS, Hog
 
 
-class Cells(NamedTuple):
+class HogBuffers(NamedTuple):
     """Room for the cells of an image whose width is a multiple of 16.
 
     `values` holds ORIENTATIONS planes of `height // CELL - 1` rows and `width // CELL` columns. A cell
@@ -25,32 +36,32 @@ class Cells(NamedTuple):
     floor: float
 
 
-def make_cells(hog: Hog, width: int, height: int) -> Cells:
+def hog_buffers(hog: Hog, width: int, height: int) -> HogBuffers:
     count = (height // CELL + 2) * (width // CELL) + LANES
     planes = ORIENTATIONS * count
     buffers = padded(planes), padded(planes), padded(CELL * planes), padded(count), padded(count)
-    return Cells(*buffers, hog.mean_share, hog.floor * FIXED_POINT)
+    return HogBuffers(*buffers, hog.mean_share, hog.floor * FIXED_POINT)
 
 
-@part
+@subkernel
 def orientations(texture: Array, at: int, width: int) -> tuple[Lanes, ...]:
     """The gradient, split between the two nearest of eight directions, clockwise from +x."""
     x = load(texture, at + 1) - load(texture, at - 1)
     y = load(texture, at + width) - load(texture, at - width)
-    right, left, down, up = larger(x, 0), larger(-x, 0), larger(y, 0), larger(-y, 0)
+    right, left, down, up = maximum(x, 0), maximum(-x, 0), maximum(y, 0), maximum(-y, 0)
     return (
-        larger(x - abs(y), 0),
-        smaller(right, down),
-        larger(y - abs(x), 0),
-        smaller(left, down),
-        larger(-x - abs(y), 0),
-        smaller(left, up),
-        larger(-y - abs(x), 0),
-        smaller(right, up),
+        maximum(x - abs(y), 0),
+        minimum(right, down),
+        maximum(y - abs(x), 0),
+        minimum(left, down),
+        maximum(-x - abs(y), 0),
+        minimum(left, up),
+        maximum(-y - abs(x), 0),
+        minimum(right, up),
     )
 
 
-@part
+@subkernel
 def _pool_down(texture: Array, width: int, height: int, bands: Array) -> None:
     rows = height // CELL - 1
     for block in range(rows + 1):
@@ -70,21 +81,21 @@ def _pool_down(texture: Array, width: int, height: int, bands: Array) -> None:
                     store(bands, at, rising)
 
 
-@part
+@subkernel
 def _pool_across(bands: Array, count: int, values: Array) -> None:
     for at in range(0, count, LANES):
-        a, b, c, d = deal(bands, CELL * at, 4)
-        e, f, g, h = deal(bands, CELL * (at + 1), 4)
+        a, b, c, d = deinterleave(bands, CELL * at, 4)
+        e, f, g, h = deinterleave(bands, CELL * (at + 1), 4)
         store(values, at, (a + h) * 0.125 + (b + g) * 0.375 + (c + f) * 0.625 + (d + e) * 0.875)
 
 
-@part
-def _normalise(cells: Cells, columns: int, rows: int) -> None:
-    count, first, energy = rows * columns, columns + 1, cells.energy
+@subkernel
+def _normalise(hog: HogBuffers, columns: int, rows: int) -> None:
+    count, first, energy = rows * columns, columns + 1, hog.energy
     for at in range(0, count, LANES):
         total = fill(0)
         for k in range(ORIENTATIONS):
-            total += load(cells.sums, k * count + at)
+            total += load(hog.sums, k * count + at)
         store(energy, first + at, total)
     # Zeros all round, with the wrapped column as the border on both sides.
     for at in range(first):
@@ -98,18 +109,16 @@ def _normalise(cells: Cells, columns: int, rows: int) -> None:
         total = fill(0)
         for above in range(at, at + 3 * columns, columns):
             total += load(energy, above) + load(energy, above + 1) + load(energy, above + 2)
-        store(cells.gains, at, 1 / (total * (1 / 9) + (cells.mean_share * mean + cells.floor)))
+        store(hog.gains, at, 1 / (total * (1 / 9) + (hog.mean_share * mean + hog.floor)))
     for k in range(ORIENTATIONS):
         for at in range(0, count, LANES):
-            store(
-                cells.values, k * count + at, sqrt(load(cells.sums, k * count + at) * load(cells.gains, at))
-            )
+            store(hog.values, k * count + at, sqrt(load(hog.sums, k * count + at) * load(hog.gains, at)))
 
 
-@part
-def describe(texture: Array, width: int, height: int, cells: Cells) -> None:
-    """Fill `cells.values` from a flat fixed-point texture."""
+@subkernel
+def compute_hog(texture: Array, width: int, height: int, hog: HogBuffers) -> None:
+    """Fill `hog.values` from a flat fixed-point texture."""
     columns, rows = width // CELL, height // CELL - 1
-    _pool_down(texture, width, height, cells.bands)
-    _pool_across(cells.bands, ORIENTATIONS * rows * columns, cells.sums)
-    _normalise(cells, columns, rows)
+    _pool_down(texture, width, height, hog.bands)
+    _pool_across(hog.bands, ORIENTATIONS * rows * columns, hog.sums)
+    _normalise(hog, columns, rows)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import part
-from tracker.compiled.simd import LANES, fill, larger, load, padded, store, whole
+from tracker.compiled.jit import subkernel
+from tracker.compiled.simd import LANES, fill, load, maximum, padded, round_up, store
 from tracker.model.network import Layer, Network
 
 _BLOCK = 4 * LANES
@@ -25,7 +25,7 @@ class Dense(NamedTuple):
     """0 for a rectified output, and minus infinity for a linear one."""
 
 
-class Machine(NamedTuple):
+class PackedNetwork(NamedTuple):
     """A network as the kernels read it, with room to work."""
 
     windows: Array
@@ -63,17 +63,17 @@ def _in_groups(values: Array) -> Array:
     return np.moveaxis(vectors, -2, 1).reshape(-1, *values.shape[1:-1], LANES)
 
 
-def make_machine(network: Network) -> Machine:
+def pack_network(network: Network) -> PackedNetwork:
     local, (groups, filters) = network.local, network.local.biases.shape
     spare = [(0, 0), (0, -network.windows.shape[1] % 4)]
-    windows = np.pad(network.windows, spare).repeat(whole(filters) // LANES, axis=0)
+    windows = np.pad(network.windows, spare).repeat(round_up(filters) // LANES, axis=0)
     # The hidden layer has no weight on the padding among the responses.
     gaps = np.arange(1, groups + 1).repeat(-filters % LANES) * filters
     hidden = _dense(
         replace(network.hidden, weights=np.insert(network.hidden.weights, gaps, 0, 0)), network.linear
     )
     output = _dense(network.output, network.outputs)
-    return Machine(
+    return PackedNetwork(
         windows.astype(np.uint32, order="C"),
         _flat(_in_groups(np.pad(local.weights, [*spare, (0, 0)])), np.int16),
         _flat(_in_groups(local.scales)),
@@ -88,9 +88,9 @@ def make_machine(network: Network) -> Machine:
     )
 
 
-@part
-def _filter(machine: Machine, features: Array) -> None:
-    windows, filters = machine.windows, machine.filters
+@subkernel
+def _filter(network: PackedNetwork, features: Array) -> None:
+    windows, filters = network.windows, network.filters
     for g in range(len(windows)):
         a = b = c = d = fill(0)
         for f in range(0, windows.shape[1], 4):
@@ -99,11 +99,11 @@ def _filter(machine: Machine, features: Array) -> None:
             b += load(filters, at + LANES) * features[windows[g, np.uint64(f + 1)]]
             c += load(filters, at + 2 * LANES) * features[windows[g, np.uint64(f + 2)]]
             d += load(filters, at + 3 * LANES) * features[windows[g, np.uint64(f + 3)]]
-        response = (a + b + c + d) * load(machine.scales, g * LANES) + load(machine.biases, g * LANES)
-        store(machine.responses, g * LANES, larger(response, 0))
+        response = (a + b + c + d) * load(network.scales, g * LANES) + load(network.biases, g * LANES)
+        store(network.responses, g * LANES, maximum(response, 0))
 
 
-@part
+@subkernel
 def _multiply(layer: Dense, inputs: Array, active: Array, out: Array) -> None:
     # Over half of the rectified inputs are zero, and their weights need not be read.
     count = np.uint64(0)
@@ -123,13 +123,13 @@ def _multiply(layer: Dense, inputs: Array, active: Array, out: Array) -> None:
             store(
                 out,
                 at,
-                larger(total * load(layer.scales, at) + load(layer.biases, at), load(layer.floors, at)),
+                maximum(total * load(layer.scales, at) + load(layer.biases, at), load(layer.floors, at)),
             )
 
 
-@part
-def predict(machine: Machine, features: Array) -> None:
-    """Fill `machine.result`."""
-    _filter(machine, features)
-    _multiply(machine.hidden, machine.responses, machine.active, machine.middle)
-    _multiply(machine.output, machine.middle, machine.active, machine.result)
+@subkernel
+def predict(network: PackedNetwork, features: Array) -> None:
+    """Fill `network.result`."""
+    _filter(network, features)
+    _multiply(network.hidden, network.responses, network.active, network.middle)
+    _multiply(network.output, network.middle, network.active, network.result)

@@ -8,8 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import part
-from tracker.compiled.simd import LANES, Lanes, deal, fill, gather_pairs, load, padded, prefetch, ramp, store
+from tracker.compiled.jit import subkernel
+from tracker.compiled.simd import (
+    LANES,
+    Lanes,
+    deinterleave,
+    fill,
+    gather_pairs,
+    load,
+    padded,
+    prefetch,
+    ramp,
+    store,
+)
 from tracker.errors import TrackerError
 from tracker.model.features import LEVELS, Roi
 
@@ -38,7 +49,7 @@ def as_image(frame: Array) -> Image:
     return Image(pixels, width, height, frame.shape[2] if frame.ndim == 3 else 1)
 
 
-class View(NamedTuple):
+class Pyramid(NamedTuple):
     levels: tuple[Array, ...]
     """Flat uint16 images, each half the size of the one before."""
     sizes: Array
@@ -51,21 +62,21 @@ class View(NamedTuple):
     coarsen: float
 
 
-def make_view(roi: Roi) -> View:
+def make_pyramid(roi: Roi) -> Pyramid:
     levels = tuple(padded((_SIDE >> level) ** 2, np.uint16) for level in range(LEVELS))
     buffers = np.full((LEVELS, 2), 2), np.array([0, 0, 1]), padded(MAX_SIDE, np.uint16)
-    return View(levels, *buffers, roi.radius, roi.margin, roi.coarsen)
+    return Pyramid(levels, *buffers, roi.radius, roi.margin, roi.coarsen)
 
 
-@part
+@subkernel
 def _grey(image: Image, at: int) -> Lanes:
     if image.channels == 1:
         return load(image.pixels, at)
-    blue, green, red = deal(image.pixels, 3 * at, 3)
+    blue, green, red = deinterleave(image.pixels, 3 * at, 3)
     return blue * 0.114 + green * 0.587 + red * 0.299
 
 
-@part
+@subkernel
 def shrink(
     image: Image, left: int, top: int, step: int, width: int, height: int, row: Array, out: Array
 ) -> None:
@@ -90,7 +101,7 @@ def shrink(
                 store(row, x, (_grey(image, upper + x) + _grey(image, lower + x)) * (FIXED_POINT // 2) + 0.5)
         if step == 2:
             for x in range(0, width, LANES):
-                a, b = deal(row, 2 * x, 2)
+                a, b = deinterleave(row, 2 * x, 2)
                 store(out, y * width + x, (a + b) * 0.5)
         elif step > 2:
             skip = (step - 2) // 4
@@ -102,16 +113,16 @@ def shrink(
                 store(out, y * width + x, (a + b + c + d) * 0.25)
 
 
-@part
+@subkernel
 def halve(pixels: Array, width: int, height: int, out: Array) -> None:
     for y in range(height // 2):
         for x in range(0, width // 2, LANES):
-            a, b = deal(pixels, 2 * (y * width + x), 2)
-            c, d = deal(pixels, 2 * (y * width + x) + width, 2)
+            a, b = deinterleave(pixels, 2 * (y * width + x), 2)
+            c, d = deinterleave(pixels, 2 * (y * width + x) + width, 2)
             store(out, y * (width // 2) + x, (a + b + c + d) * 0.25)
 
 
-@part
+@subkernel
 def _extent(low: float, high: float, step: int, side: int) -> tuple[int, int]:
     """The first image pixel and the count of view pixels that cover `low` to `high`, inside the image."""
     # Corners stay on a fixed grid, so that a still face gives the same pixels from frame to frame.
@@ -122,8 +133,8 @@ def _extent(low: float, high: float, step: int, side: int) -> tuple[int, int]:
     return min(first, side - count * step), count
 
 
-@part
-def look(view: View, image: Image, points: Array, radius: float) -> None:
+@subkernel
+def load_roi(pyramid: Pyramid, image: Image, points: Array, radius: float) -> None:
     """Fill the view with the surroundings of complex `points`."""
     left = right = points[0].real
     top = bottom = points[0].imag
@@ -131,24 +142,24 @@ def look(view: View, image: Image, points: Array, radius: float) -> None:
         left, right = min(left, points[i].real), max(right, points[i].real)
         top, bottom = min(top, points[i].imag), max(bottom, points[i].imag)
     widest = min(image.width, image.height) // MIN_SIDE
-    ratio = radius / view.radius
+    ratio = radius / pyramid.radius
     step = int(ratio) if 1 <= ratio < widest else (1 if ratio < 1 else widest)
-    margin = view.margin * radius
+    margin = pyramid.margin * radius
     x, width = _extent(left - margin, right + margin, step, image.width)
     y, height = _extent(top - margin, bottom + margin, step, image.height)
-    view.placement[0], view.placement[1], view.placement[2] = x, y, step
-    shrink(image, x, y, step, width, height, view.row, view.levels[0])
+    pyramid.placement[0], pyramid.placement[1], pyramid.placement[2] = x, y, step
+    shrink(image, x, y, step, width, height, pyramid.row, pyramid.levels[0])
     for level in range(LEVELS):
-        view.sizes[level, 0], view.sizes[level, 1] = width >> level, height >> level
+        pyramid.sizes[level, 0], pyramid.sizes[level, 1] = width >> level, height >> level
         if level:
-            halve(view.levels[level - 1], width >> level - 1, height >> level - 1, view.levels[level])
+            halve(pyramid.levels[level - 1], width >> level - 1, height >> level - 1, pyramid.levels[level])
 
 
-@part
-def choose_level(view: View, spacing: float) -> tuple[int, complex, float]:
+@subkernel
+def choose_level(pyramid: Pyramid, spacing: float) -> tuple[int, complex, float]:
     """The level for samples `spacing` image pixels apart; and `origin` and `zoom`, where an image
     position z = x + iy lies at `(z - origin) * zoom` in that level."""
-    level, step = 0, view.placement[2]
-    while level < LEVELS - 1 and spacing > view.coarsen * step:
+    level, step = 0, pyramid.placement[2]
+    while level < LEVELS - 1 and spacing > pyramid.coarsen * step:
         level, step = level + 1, 2 * step
-    return level, complex(view.placement[0], view.placement[1]) + (step - 1) * (0.5 + 0.5j), 1 / step
+    return level, complex(pyramid.placement[0], pyramid.placement[1]) + (step - 1) * (0.5 + 0.5j), 1 / step

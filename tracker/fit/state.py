@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import Box, kernel, part
-from tracker.fit.roi import Image, View, as_image, look, make_view
+from tracker.compiled.jit import Handle, kernel, subkernel
+from tracker.fit.roi import Image, Pyramid, as_image, load_roi, make_pyramid
 from tracker.model.features import Roi
 
 MIN_RADIUS = 7.0
@@ -16,24 +16,24 @@ class Shared(NamedTuple):
     points: Array
     """(N,) complex64: the current fit, as x + iy."""
     mean: Array
-    region: View
+    pyramid: Pyramid
 
 
-@part
+@subkernel
 def pose(points: Array, mean: Array) -> tuple[np.complex64, np.complex64]:
-    """`turn` and `centre`, where `turn * mean + centre` is closest to `points`. |turn| is the radius."""
-    turn = centre = np.complex64(0)
+    """`scale_rotation` and `centre`, where `scale_rotation * mean + centre` is closest to `points`. |turn| is the radius."""
+    scale_rotation = centre = np.complex64(0)
     for i in range(len(points)):
-        turn += points[i] * mean[i].conjugate()
+        scale_rotation += points[i] * mean[i].conjugate()
         centre += points[i]
-    return turn * np.float32(1 / len(points)), centre * np.float32(1 / len(points))
+    return scale_rotation * np.float32(1 / len(points)), centre * np.float32(1 / len(points))
 
 
 @kernel
-def _look(box: Box, pixels: Array, width: int, height: int, channels: int) -> None:
-    shared = box.value
-    look(
-        shared.region,
+def _load_roi(handle: Handle, pixels: Array, width: int, height: int, channels: int) -> None:
+    shared = handle.value
+    load_roi(
+        shared.pyramid,
         Image(pixels, width, height, channels),
         shared.points,
         abs(pose(shared.points, shared.mean)[0]),
@@ -41,13 +41,13 @@ def _look(box: Box, pixels: Array, width: int, height: int, channels: int) -> No
 
 
 @kernel
-def _place(box: Box, forget_shape: bool) -> tuple[complex, float]:
-    points, mean, _ = box.value
-    turn, centre = pose(points, mean)
-    if forget_shape:
+def _place(handle: Handle, reset_shape: bool) -> tuple[complex, float]:
+    points, mean, _ = handle.value
+    scale_rotation, centre = pose(points, mean)
+    if reset_shape:
         for i in range(len(points)):
-            points[i] = turn * mean[i] + centre
-    return centre, abs(turn)
+            points[i] = scale_rotation * mean[i] + centre
+    return centre, abs(scale_rotation)
 
 
 class State:
@@ -58,22 +58,22 @@ class State:
         self.points = self.mean.copy()
         self.image = np.zeros((0, 0), np.uint8)
         self.shared = Shared(
-            self.points.view(np.complex64).ravel(), self.mean.view(np.complex64).ravel(), make_view(roi)
+            self.points.view(np.complex64).ravel(), self.mean.view(np.complex64).ravel(), make_pyramid(roi)
         )
-        self._box = Box(self.shared)
+        self._handle = Handle(self.shared)
 
-    def look(self, image: Array) -> None:
+    def load_roi(self, image: Array) -> None:
         """Take the surroundings of the current points from a uint8 grey or BGR image."""
         self.image = image
-        _look(self._box, *as_image(image))
+        _load_roi(self._handle, *as_image(image))
 
-    def forget_shape(self) -> None:
+    def reset_shape(self) -> None:
         """Replace the points by the mean shape in their pose."""
-        _place(self._box, True)
+        _place(self._handle, True)
 
     def place(self) -> tuple[complex, float, bool]:
         """The points' centre and radius, and whether an object there could be seen in the image."""
-        centre, radius = _place(self._box, False)
+        centre, radius = _place(self._handle, False)
         height, width = self.image.shape[:2]
         reach = 0.25 * radius
         inside = -reach < centre.real < width + reach and -reach < centre.imag < height + reach

@@ -6,11 +6,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import Box, kernel
+from tracker.compiled.jit import Handle, kernel
 from tracker.fit.state import Shared, State
 from tracker.fit.strip_features import StripSampler
-from tracker.fit.texture_features import CellSampler
-from tracker.fit.update import Updater, apply_update, make_updater, regress
+from tracker.fit.texture_features import PatchSampler
+from tracker.fit.update import PackedRegressor, apply_update, pack_regressor, regress
 from tracker.model.features import Features, Patch
 from tracker.model.scheme import Scheme
 from tracker.model.stage import CascadeStage, Head, Regressor
@@ -39,7 +39,7 @@ class _Joined:
 
 def make_sampler(features: Sequence[Features], scheme: Scheme, state: State, warper: Warper) -> Sampler:
     samplers: list[Sampler] = [
-        CellSampler(each, state, warper)
+        PatchSampler(each, state, warper)
         if isinstance(each, Patch)
         else StripSampler(each, scheme.neighbours, state)
         for each in features
@@ -48,23 +48,23 @@ def make_sampler(features: Sequence[Features], scheme: Scheme, state: State, war
 
 
 class _Bound(NamedTuple):
-    updater: Updater
+    regressor: PackedRegressor
     shared: Shared
     features: Array
 
 
 @kernel
-def _run(box: Box, move: bool) -> float:
-    updater, shared, features = box.value
-    regress(updater, shared, features)
-    return apply_update(updater, shared) if move else updater.machine.result[0]
+def _run(handle: Handle, move: bool) -> float:
+    regressor, shared, features = handle.value
+    regress(regressor, shared, features)
+    return apply_update(regressor, shared) if move else regressor.network.result[0]
 
 
 class _Runner:
     def __init__(self, regressor: Regressor, scheme: Scheme, state: State, warper: Warper) -> None:
         self.sampler = make_sampler(regressor.features, scheme, state, warper)
-        self._updater = make_updater(regressor)
-        self._box = Box(_Bound(self._updater, state.shared, self.sampler.features))
+        self._regressor = pack_regressor(regressor)
+        self._handle = Handle(_Bound(self._regressor, state.shared, self.sampler.features))
 
 
 class Step(_Runner):
@@ -74,19 +74,19 @@ class Step(_Runner):
     def __call__(self) -> float:
         """Move the state's points. Returns how far, in radii."""
         self.sampler.read()
-        return _run(self._box, True)
+        return _run(self._handle, True)
 
 
 class Predictor(_Runner):
     def __init__(self, head: Head, scheme: Scheme, state: State, warper: Warper) -> None:
         super().__init__(head.regressor, scheme, state, warper)
-        parts = np.split(self._updater.machine.result, np.cumsum([output.size for output in head.outputs]))
+        parts = np.split(self._regressor.network.result, np.cumsum([output.size for output in head.outputs]))
         self._outputs = list(zip(head.outputs, parts, strict=False))
 
     def __call__(self) -> float:
         """Run the head at the state's points. Returns its first output, which for a verifier is the score."""
         self.sampler.read()
-        return _run(self._box, False)
+        return _run(self._handle, False)
 
     def outputs(self) -> dict[str, Array]:
         """New arrays of the last call's outputs, by name."""

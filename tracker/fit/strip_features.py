@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import Box, kernel, part
-from tracker.compiled.simd import LANES, Lanes, fill, larger, load, padded, sqrt, store, whole
+from tracker.compiled.jit import Handle, kernel, subkernel
+from tracker.compiled.simd import LANES, Lanes, fill, load, maximum, padded, round_up, sqrt, store
 from tracker.fit.roi import FIXED_POINT, choose_level
 from tracker.fit.state import Shared, State, pose
 from tracker.model.features import STRIP_FEATURES, STRIP_LENGTH, STRIP_WIDTH, Strips
@@ -35,12 +35,12 @@ def normals(points: Array, neighbours: Array) -> Array:
     return np.column_stack([np.sin(angles), -np.cos(angles)])
 
 
-@part
+@subkernel
 def _at(strips: Array, row: int, column: int) -> Lanes:
     return load(strips, (row * STRIP_WIDTH + column) * LANES)
 
 
-@part
+@subkernel
 def _differences(strips: Array, out: Array) -> Lanes:
     """Differences along each half of 16 strips, then across each third. Returns their mean size."""
     count, size = 0, fill(0)
@@ -62,15 +62,15 @@ def _differences(strips: Array, out: Array) -> Lanes:
 
 
 @kernel
-def _read(box: Box) -> None:
-    shared, directions, spacing, aspect, gain, floor, places, strips, differences, features = box.value
-    view, count, stride = shared.region, len(shared.points), places.shape[1]
-    turn, _ = pose(shared.points, shared.mean)
-    level, origin, zoom = choose_level(view, abs(turn) * spacing)
+def _read(handle: Handle) -> None:
+    shared, directions, spacing, aspect, gain, floor, places, strips, differences, features = handle.value
+    pyramid, count, stride = shared.pyramid, len(shared.points), places.shape[1]
+    scale_rotation, _ = pose(shared.points, shared.mean)
+    level, origin, zoom = choose_level(pyramid, abs(scale_rotation) * spacing)
     for i in range(count):
-        place, step = (shared.points[i] - origin) * zoom, turn * directions[i] * (spacing * zoom)
+        place, step = (shared.points[i] - origin) * zoom, scale_rotation * directions[i] * (spacing * zoom)
         places[0, i], places[1, i], places[2, i], places[3, i] = place.real, place.imag, step.real, step.imag
-    pixels, width, height = view.levels[level], view.sizes[level, 0], view.sizes[level, 1]
+    pixels, width, height = pyramid.levels[level], pyramid.sizes[level, 0], pyramid.sizes[level, 1]
     # Last block first: what it writes past a row's end is then overwritten by the next row's start.
     for first in range(stride - LANES, -1, -LANES):
         x, y = load(places, first), load(places, stride + first)
@@ -85,8 +85,8 @@ def _read(box: Box) -> None:
         scale = gain / (_differences(strips, differences) + floor)
         for k in range(STRIP_FEATURES // 2):
             difference = load(differences, k * LANES) * scale
-            store(features, 2 * k * count + first, sqrt(larger(difference, 0)))
-            store(features, (2 * k + 1) * count + first, sqrt(larger(-difference, 0)))
+            store(features, 2 * k * count + first, sqrt(maximum(difference, 0)))
+            store(features, (2 * k + 1) * count + first, sqrt(maximum(-difference, 0)))
 
 
 class StripSampler:
@@ -98,12 +98,14 @@ class StripSampler:
     def __init__(self, definition: Strips, neighbours: Array, state: State) -> None:
         count = len(neighbours)
         directions = normals(state.mean, neighbours).astype(np.float32).view(np.complex64).ravel()
-        places = np.zeros((4, whole(count)), np.float32)
+        places = np.zeros((4, round_up(count)), np.float32)
         strips, differences = padded(STRIP_LENGTH * STRIP_WIDTH * LANES), padded(STRIP_FEATURES * LANES)
         features = padded(definition.size(count))
         sizes = definition.spacing, definition.across, definition.gain, definition.floor * FIXED_POINT
-        self._box = Box(_Sampler(state.shared, directions, *sizes, places, strips, differences, features))
+        self._handle = Handle(
+            _Sampler(state.shared, directions, *sizes, places, strips, differences, features)
+        )
         self.features = features[: definition.size(count)]
 
     def read(self) -> None:
-        _read(self._box)
+        _read(self._handle)

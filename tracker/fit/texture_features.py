@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import Box, kernel
+from tracker.compiled.jit import Handle, kernel
 from tracker.compiled.simd import padded
-from tracker.fit.hog import Cells, describe, make_cells
+from tracker.fit.hog import HogBuffers, compute_hog, hog_buffers
 from tracker.fit.roi import choose_level
 from tracker.fit.state import Shared, State, pose
 from tracker.model.features import Patch
@@ -24,58 +24,62 @@ class _Sampler(NamedTuple):
     raster: Raster
     vertices: Array
     texture: Array
-    cells: Cells
+    hog: HogBuffers
 
 
 @kernel
-def _warp(box: Box, in_software: bool) -> int:
+def _warp(handle: Handle, in_software: bool) -> int:
     """Place the mesh in the view and return the level that it lies in; in software, also sample it."""
-    shared, anchors, pivot, ring, spacing, raster, vertices, texture, _ = box.value
-    turn, centre = pose(shared.points, shared.mean)[0], np.complex64(0)
+    shared, anchors, pivot, ring, spacing, raster, vertices, texture, _ = handle.value
+    scale_rotation, centre = pose(shared.points, shared.mean)[0], np.complex64(0)
     for i in pivot:
         centre += shared.points[i]
     centre *= np.float32(1 / len(pivot))
-    level, origin, zoom = choose_level(shared.region, abs(turn) * spacing)
+    level, origin, zoom = choose_level(shared.pyramid, abs(scale_rotation) * spacing)
     for v in range(len(vertices)):
-        place = shared.points[anchors[v]] if v < len(anchors) else turn * ring[v - len(anchors)] + centre
+        place = (
+            shared.points[anchors[v]]
+            if v < len(anchors)
+            else scale_rotation * ring[v - len(anchors)] + centre
+        )
         vertices[v, 0], vertices[v, 1] = (place - origin).real * zoom, (place - origin).imag * zoom
     if in_software:
         map_pixels(raster, vertices)
-        width, height = shared.region.sizes[level, 0], shared.region.sizes[level, 1]
-        sample(shared.region.levels[level], width, height, raster.xs, raster.ys, raster.size, texture)
+        width, height = shared.pyramid.sizes[level, 0], shared.pyramid.sizes[level, 1]
+        sample(shared.pyramid.levels[level], width, height, raster.xs, raster.ys, raster.size, texture)
     return level
 
 
 @kernel
-def _describe(box: Box) -> None:
-    sampler = box.value
+def _compute_hog(handle: Handle) -> None:
+    sampler = handle.value
     width = sampler.raster.width
-    describe(sampler.texture, width, sampler.raster.size // width, sampler.cells)
+    compute_hog(sampler.texture, width, sampler.raster.size // width, sampler.hog)
 
 
-class CellSampler:
+class PatchSampler:
     """Reads the cells of the shape-free texture under the state's points into `features`."""
 
     def __init__(self, patch: Patch, state: State, warper: Warper) -> None:
         frame = patch.frame
-        cells = make_cells(patch.hog, frame.width, frame.height)
+        hog = hog_buffers(patch.hog, frame.width, frame.height)
         ring = np.array(patch.ring, np.float32, order="C").view(np.complex64).ravel()
         mesh = patch.anchors.copy(), patch.pivot.copy(), ring, patch.spacing, make_raster(frame)
         texture = padded(frame.mask.size)
         self._vertices = np.zeros(frame.vertices.shape, np.float32)
-        self._box = Box(_Sampler(state.shared, *mesh, self._vertices, texture, cells))
-        self._view, self._frame, self._warper = state.shared.region, frame, warper
+        self._handle = Handle(_Sampler(state.shared, *mesh, self._vertices, texture, hog))
+        self._pyramid, self._frame, self._warper = state.shared.pyramid, frame, warper
         self._in_software = warper.name == "software"
         self.texture = texture[: frame.mask.size].reshape(frame.mask.shape)
-        self.features = cells.values[: patch.size(len(state.points))]
+        self.features = hog.values[: patch.size(len(state.points))]
 
     def warp(self) -> None:
-        level = _warp(self._box, self._in_software)
+        level = _warp(self._handle, self._in_software)
         if not self._in_software:
-            width, height = self._view.sizes[level]
-            image = self._view.levels[level][: width * height].reshape(height, width)
+            width, height = self._pyramid.sizes[level]
+            image = self._pyramid.levels[level][: width * height].reshape(height, width)
             self.texture[:] = self._warper.analyse(image, self._frame, self._vertices)
 
     def read(self) -> None:
         self.warp()
-        _describe(self._box)
+        _compute_hog(self._handle)

@@ -44,21 +44,21 @@ def opentrack(face: Face | None, seconds: float) -> bytes | None:
     """Centimetres with y up, and degrees with pitch nose up, composed as Ry(yaw) Rx(pitch) Rz(roll)."""
     if face is None or face.pose is None:
         return None  # the packet has no way to say that the face is lost
-    (x, y, z), turn = face.pose.position / 10, face.pose.rotation
-    yaw = math.atan2(turn[0, 2], turn[2, 2])
-    pitch = math.atan2(turn[1, 2], math.hypot(turn[1, 0], turn[1, 1]))
-    roll = math.atan2(turn[1, 0], turn[1, 1])
+    (x, y, z), rotation = face.pose.position / 10, face.pose.rotation
+    yaw = math.atan2(rotation[0, 2], rotation[2, 2])
+    pitch = math.atan2(rotation[1, 2], math.hypot(rotation[1, 0], rotation[1, 1]))
+    roll = math.atan2(rotation[1, 0], rotation[1, 1])
     return struct.pack("<6d", x, -y, z, *map(math.degrees, (yaw, pitch, roll)))
 
 
 def faceosc(face: Face | None, seconds: float) -> bytes:
-    if face is None or (pose := face.pose) is None or (solid := face.points3d) is None:
+    if face is None or (pose := face.pose) is None or (points3d := face.points3d) is None:
         return _bundle([("/found", [0])])
-    solid = solid * (FACEOSC_WIDTH / np.linalg.norm(solid[16] - solid[0]))
+    points3d = points3d * (FACEOSC_WIDTH / np.linalg.norm(points3d[16] - points3d[0]))
     starts, ends = zip(*FACEOSC_GESTURES.values(), strict=True)
-    gestures = np.linalg.norm(solid[list(starts)] - solid[list(ends)], axis=1).tolist()
+    gestures = np.linalg.norm(points3d[list(starts)] - points3d[list(ends)], axis=1).tolist()
     points = face.points[FACEOSC_POINTS]
-    scale = math.sqrt(points.var(0).sum() / solid[FACEOSC_POINTS, :2].var(0).sum())
+    scale = math.sqrt(points.var(0).sum() / points3d[FACEOSC_POINTS, :2].var(0).sum())
     return _bundle(
         [
             ("/found", [1]),

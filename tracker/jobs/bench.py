@@ -13,7 +13,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.fit.texture_features import CellSampler
+from tracker.fit.texture_features import PatchSampler
 from tracker.io.sources import Frame, open_source
 from tracker.model.model import Model
 from tracker.render.synthetic import FPS, SyntheticClip
@@ -21,7 +21,7 @@ from tracker.track.tracker import Tracker
 
 MAX_BYTES = 2**30
 """Frames are decoded first and held in memory, up to this much."""
-STAGES = ("crop", "warp", "aam", "asm", "criterion", "detection")
+STAGES = ("crop", "warp", "aam", "asm", "verifier", "detection")
 
 
 class Stopwatch:
@@ -45,14 +45,14 @@ class Stopwatch:
 
 def _instrument(tracker: Tracker) -> Stopwatch:
     watch, fitter = Stopwatch(), tracker.fitter
-    for step in (*fitter.steps, fitter.criterion):
-        if step and isinstance(step.sampler, CellSampler):
+    for step in (*fitter.steps, fitter.verifier):
+        if step and isinstance(step.sampler, PatchSampler):
             watch.attach(step.sampler, "warp", "warp")
     fitter.steps = [
-        watch.wrap("aam" if isinstance(s.sampler, CellSampler) else "asm", s) for s in fitter.steps
+        watch.wrap("aam" if isinstance(s.sampler, PatchSampler) else "asm", s) for s in fitter.steps
     ]
-    watch.attach(fitter.state, "look", "crop")
-    watch.attach(fitter, "criterion", "criterion")
+    watch.attach(fitter.state, "load_roi", "crop")
+    watch.attach(fitter, "verifier", "verifier")
     watch.attach(fitter, "propose", "detection")
     if fitter.classic:
         watch.attach(tracker.warper, "analyse", "warp")

@@ -85,10 +85,10 @@ def fit_stills(
     format: str,
     keywords: dict[str, Any],
     *,
-    most: int | None = None,
+    limit: int | None = None,
     force: bool = False,
 ) -> int:
-    """Write the `most` prominent faces of each image to `output`. Return how many could not be read."""
+    """Write the `limit` prominent faces of each image to `output`. Return how many could not be read."""
     paths = find_stills(inputs)
     names = relative_names(paths, inputs)
     if format in DATA_FORMATS:
@@ -103,7 +103,7 @@ def fit_stills(
         for number, image in tqdm(
             chain([first], images), total=len(paths), unit=" images", leave=False, disable=None
         ):
-            faces = tracker.find(image)[:most]
+            faces = tracker.find(image)[:limit]
             counts.append(len(faces))
             yield Still(number, paths[number], image, faces)
 

@@ -71,8 +71,8 @@ class TextureLayout:
     def vertices(self, points: Array, mean: Array) -> Array:
         """The mesh's (V, 2) float32 vertices for (N, 2) `points`, given the mean shape."""
         if len(self.rim):
-            turn, shift = similarity(mean, points)
-            points = np.concatenate([points, as_points(turn * as_complex(self.rim) + shift)])
+            scale_rotation, shift = similarity(mean, points)
+            points = np.concatenate([points, as_points(scale_rotation * as_complex(self.rim) + shift)])
         return np.ascontiguousarray(points, np.float32)
 
     def region(self, image: Array, vertices: Array, room: float = 0) -> Region:

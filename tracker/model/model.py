@@ -12,7 +12,7 @@ from tracker.model.provenance import Provenance
 from tracker.model.schedule import Schedule, Thresholds
 from tracker.model.scheme import Scheme
 from tracker.model.shape import ShapeModel
-from tracker.model.shape3d import Solid
+from tracker.model.shape3d import Shape3D
 from tracker.model.stage import CascadeStage, Head, Output
 
 SCORE = Output("score")
@@ -39,7 +39,7 @@ class Model:
     roi: Roi = field(default_factory=Roi)
     verifier: Head | None = None
     detector: Detector | None = None
-    shape3d: Solid | None = None
+    shape3d: Shape3D | None = None
     heads: tuple[Head, ...] = ()
     provenance: Provenance = field(default_factory=Provenance)
 

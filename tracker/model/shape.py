@@ -23,24 +23,24 @@ def radius(points: Array) -> Array:
 
 
 def similarity(source: Array, target: Array) -> tuple[Array, Array]:
-    """Complex (..., 1) `turn` and `shift`: `turn * source + shift` is the least-squares match to `target`."""
+    """Complex (..., 1) `scale_rotation` and `shift`: `scale_rotation * source + shift` is the least-squares match to `target`."""
     a, b = as_complex(source), as_complex(target)
     a_centre, b_centre = a.mean(-1, keepdims=True), b.mean(-1, keepdims=True)
     a, b = a - a_centre, b - b_centre
-    turn = (a.conj() * b).sum(-1, keepdims=True) / (a.conj() * a).real.sum(-1, keepdims=True)
-    return turn, b_centre - turn * a_centre
+    scale_rotation = (a.conj() * b).sum(-1, keepdims=True) / (a.conj() * a).real.sum(-1, keepdims=True)
+    return scale_rotation, b_centre - scale_rotation * a_centre
 
 
 def align(source: Array, target: Array) -> Array:
     """`source`, moved, turned and scaled onto `target`."""
-    turn, shift = similarity(source, target)
-    return as_points(turn * as_complex(source) + shift)
+    scale_rotation, shift = similarity(source, target)
+    return as_points(scale_rotation * as_complex(source) + shift)
 
 
 def unpose(points: Array, mean: Array) -> Array:
     """`points` in the frame of `mean`, which lands them in its tangent space."""
-    turn, shift = similarity(mean, points)
-    return as_points((as_complex(points) - shift) / turn)
+    scale_rotation, shift = similarity(mean, points)
+    return as_points((as_complex(points) - shift) / scale_rotation)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from tracker.errors import TrackerError
 
 
 @dataclass(frozen=True, eq=False)
-class Solid:
+class Shape3D:
     """X = mean + b @ modes, where each b has unit variance. All float32, in radii of the frontal view.
 
     `mean` is (N, 3), centred and facing the camera: x is image-right, y down and z away. `modes` is

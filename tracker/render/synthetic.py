@@ -44,9 +44,9 @@ class SyntheticClip:
         shape[:count] = waves[4 : 4 + count] * appearance.shape.deviations[:count]
         points, texture = appearance.instance(shape, shape[:count] @ self._texture_for_shape)
 
-        turn = 0.175 * min(width, height) * np.exp(0.08 * zoom + 0.13j * roll)
+        scale_rotation = 0.175 * min(width, height) * np.exp(0.08 * zoom + 0.13j * roll)
         centre = width * (0.5 + 0.07 * across) + 1j * height * (0.56 + 0.025 * down)
-        points = as_points(turn * as_complex(points) + centre).astype(np.float32)
+        points = as_points(scale_rotation * as_complex(points) + centre).astype(np.float32)
         return self._draw(texture, appearance.vertices(points)), points
 
     def frames(self, count: int) -> Iterator[tuple[float, Array, Array]]:

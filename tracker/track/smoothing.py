@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import Box, kernel, part
+from tracker.compiled.jit import Handle, kernel, subkernel
 from tracker.model.scheme import Scheme
 from tracker.model.shape import radius
 
 _HEAD, _CONTOUR = 0.008, 0.016
 """The changes of which half passes."""
-_BLUR, _MOST_BLUR = 0.3, 0.025
+_BLUR, _MAX_BLUR = 0.3, 0.025
 """The share of the head's step by which a contour's change is doubted, and its limit: motion blurs."""
 _CREEP = 0.06
 """The least that passes in a frame at 30 a second, so that the output always reaches the fit."""
@@ -34,15 +34,15 @@ class _Filter(NamedTuple):
     """Its mean squared change, apart from the head's."""
 
 
-@part
+@subkernel
 def _gain(change: float, half: float, frames: float) -> float:
     ratio = (change / half) ** 2
     return 1 - ((1 - _CREEP) / (1 + ratio * ratio)) ** frames
 
 
-@part
+@subkernel
 def _head_motion(state: _Filter, points: Array, size: float) -> tuple[complex, complex, complex]:
-    """`turn * (smooth - old) + new` best matches `points`, trusting loose and changing contours least."""
+    """`scale_rotation * (smooth - old) + new` best matches `points`, trusting loose and changing contours least."""
     smooth, groups, counts, noises, changes = state
     old = new = product = 0j
     total = square = 0.0
@@ -52,29 +52,29 @@ def _head_motion(state: _Filter, points: Array, size: float) -> tuple[complex, c
         product += weight * points[i] * smooth[i].conjugate()
         square += (weight * smooth[i] * smooth[i].conjugate()).real
     old, new = old * (1 / total), new * (1 / total)
-    turn = (product - total * new * old.conjugate()) * (1 / (square - total * abs(old) ** 2))
+    scale_rotation = (product - total * new * old.conjugate()) * (1 / (square - total * abs(old) ** 2))
     for g in range(len(changes)):
         changes[g] = 0
     for i in range(len(smooth)):
-        change = points[i] - (turn * (smooth[i] - old) + new)
+        change = points[i] - (scale_rotation * (smooth[i] - old) + new)
         changes[groups[i]] += (change.real**2 + change.imag**2) / (size * size * counts[groups[i]])
-    return turn, old, new
+    return scale_rotation, old, new
 
 
 @kernel
-def _advance(box: Box, points: Array, size: float, amount: float, frames: float) -> None:
-    smooth, groups, _, noises, changes = box.value
+def _advance(handle: Handle, points: Array, size: float, amount: float, frames: float) -> None:
+    smooth, groups, _, noises, changes = handle.value
     for g in range(len(changes)):
         changes[g] = 0
-    _head_motion(box.value, points, size)  # finds the contours that change, for the second to discount
-    turn, old, new = _head_motion(box.value, points, size)
-    step = np.hypot(abs(new - old) / size, abs(turn - 1))
+    _head_motion(handle.value, points, size)  # finds the contours that change, for the second to discount
+    scale_rotation, old, new = _head_motion(handle.value, points, size)
+    step = np.hypot(abs(new - old) / size, abs(scale_rotation - 1))
     head = _gain(step, _HEAD * amount, frames)
-    half = (_CONTOUR + min(_BLUR * step / frames, _MOST_BLUR)) * amount
+    half = (_CONTOUR + min(_BLUR * step / frames, _MAX_BLUR)) * amount
     for g in range(len(changes)):
         changes[g] = _gain(np.sqrt(changes[g]), half * noises[g], frames)
     for i in range(len(smooth)):
-        carried = turn * (smooth[i] - old) + new
+        carried = scale_rotation * (smooth[i] - old) + new
         smooth[i] += head * (carried - smooth[i]) + changes[groups[i]] * (points[i] - carried)
         points[i] = smooth[i]
 
@@ -90,12 +90,12 @@ class Smoother:
         # Points slide along a long contour, such as a jaw, and are pinned on a short one, such as an eye.
         lengths = np.array([radius(points[groups == g]) for g in range(len(counts))], float) / radius(points)
         smooth = points.view(np.complex64).flatten()
-        self._box = Box(_Filter(smooth, groups, counts, 0.6 + lengths, np.zeros(len(counts))))
+        self._handle = Handle(_Filter(smooth, groups, counts, 0.6 + lengths, np.zeros(len(counts))))
         self._amount = float(amount)
 
     def __call__(self, points: Array, size: float, elapsed: float) -> Array:
         """New (N, 2) points for a fit of radius `size` that is `elapsed` seconds after the last."""
         out = points.copy()
         if self._amount:
-            _advance(self._box, out.view(np.complex64).ravel(), size, self._amount, 30 * elapsed)
+            _advance(self._handle, out.view(np.complex64).ravel(), size, self._amount, 30 * elapsed)
         return out

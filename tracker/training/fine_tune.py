@@ -19,20 +19,20 @@ from tracker.model.appearance import AppearanceModel
 from tracker.model.model import Model
 from tracker.training.augment.backgrounds import random_patch
 from tracker.training.config.schema import Config
-from tracker.training.learners.cascade import Lessons, Stage, collect, learn_update
+from tracker.training.learners.cascade import Stage, StageSamples, collect, learn_update
 from tracker.training.learners.detector import learn_detector
-from tracker.training.learners.verifier import learn_criterion
-from tracker.training.optimiser import Recipe
-from tracker.training.sampler import Course, make_pictures
-from tracker.training.sources import make_course
+from tracker.training.learners.verifier import learn_verifier
+from tracker.training.optimiser import OptimiserSettings
+from tracker.training.sampler import TrainingSet, make_pictures
+from tracker.training.sources import make_training_set
 from tracker.warp.software import SoftwareWarper
 
-_SAMPLES, _RECOLLECTIONS = 10_000, 600
+_SAMPLES, _REPLAYED = 10_000, 600
 _RADIUS, _SIDE = 44, 240
-_RECIPE = Recipe(4, rate=1e-3, decay=5, anchored=True)
+_SETTINGS = OptimiserSettings(4, rate=1e-3, decay=5, anchored=True)
 
 
-def _recollection(appearance: AppearanceModel, backgrounds: Sequence[Array], rng: Generator) -> Photo:
+def _replayed(appearance: AppearanceModel, backgrounds: Sequence[Array], rng: Generator) -> Photo:
     """A random instance of the model, roughened with the fine detail that its few modes leave out."""
     shape, texture = (
         1.1 * rng.standard_normal(len(part.deviations)) * part.deviations
@@ -61,8 +61,8 @@ def fine_tune(base: Model, config: Config, examples: Sequence[Example], rng: Gen
         0.5 if config.augmentation is None else config.augmentation,
     )
     config = config.model_copy(update={"samples": samples, "augmentation": strength})
-    new = make_course(config, examples, [[] for _ in config.extra], base.scheme, base.shape.mean, rng)
-    photos = [_recollection(base.appearance, new.backgrounds, rng) for _ in range(_RECOLLECTIONS)]
+    new = make_training_set(config, examples, [[] for _ in config.extra], base.scheme, base.shape.mean, rng)
+    photos = [_replayed(base.appearance, new.backgrounds, rng) for _ in range(_REPLAYED)]
     old = replace(
         new, pictures=make_pictures(photos, new.backgrounds, base.scheme, 1, len(new.pictures), rng)
     )
@@ -70,19 +70,19 @@ def fine_tune(base: Model, config: Config, examples: Sequence[Example], rng: Gen
     stages: list[Stage] = []
     for stage in base.cascade:
         fresh = collect(new, stages, stage, base.schedule.track_from, samples, rng)
-        known = collect(old, stages, stage, base.schedule.track_from, samples, rng, imitate=True)
-        lessons = Lessons(*map(np.concatenate, zip(fresh, known, strict=True)))
-        stages.append(Stage(learn_update(stage.regressor, new, lessons, _RECIPE, rng)))
+        known = collect(old, stages, stage, base.schedule.track_from, samples, rng, distil=True)
+        collected = StageSamples(*map(np.concatenate, zip(fresh, known, strict=True)))
+        stages.append(Stage(learn_update(stage.regressor, new, collected, _SETTINGS, rng)))
 
     pictures = [picture for pair in zip(new.pictures, old.pictures, strict=True) for picture in pair]
-    both = Course(pictures, new.backgrounds, base.scheme, base.shape.mean)
-    detector = learn_detector(base.detector, both, samples // 2, _RECIPE, rng)
-    criterion = learn_criterion(base.verifier, both, stages, detector, samples // 2, _RECIPE, rng)
+    both = TrainingSet(pictures, new.backgrounds, base.scheme, base.shape.mean)
+    detector = learn_detector(base.detector, both, samples // 2, _SETTINGS, rng)
+    verifier = learn_verifier(base.verifier, both, stages, detector, samples // 2, _SETTINGS, rng)
     return replace(
         base,
         config=config.stored(),
         stages=tuple(stages),
         detector=detector,
-        verifier=criterion,
+        verifier=verifier,
         provenance=config.provenance(base.provenance),
     )

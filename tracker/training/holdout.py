@@ -11,7 +11,7 @@ from tracker.model.shape import align
 from tracker.training.config.defaults import MIN_EXAMPLES
 from tracker.warp.software import SoftwareWarper
 
-_MOST = 500
+_MAX_HELD_OUT = 500
 
 
 def split(
@@ -19,7 +19,7 @@ def split(
 ) -> tuple[list[Example], list[Example]]:
     """Those to learn from, and those to hold out. The examples of one photo stay together."""
     photos = list(dict.fromkeys(example.image for example in examples))
-    count = max(min(int(np.ceil(share * len(photos))), _MOST, len(photos) - MIN_EXAMPLES), 0)
+    count = max(min(int(np.ceil(share * len(photos))), _MAX_HELD_OUT, len(photos) - MIN_EXAMPLES), 0)
     held = {photos[index] for index in rng.permutation(len(photos))[:count]}
     return [e for e in examples if e.image not in held], [e for e in examples if e.image in held]
 

@@ -12,11 +12,11 @@ _WINDOW = 4
 _MAX_WINDOWS = 96
 
 
-def spread(points: Array, apart: float, most: int) -> Array:
-    """The numbers of up to `most` of the points, each the furthest from those before and at least `apart`."""
+def spread(points: Array, apart: float, limit: int) -> Array:
+    """The numbers of up to `limit` of the points, each the furthest from those before and at least `apart`."""
     chosen = [int(np.linalg.norm(points - points.mean(0), axis=1).argmax())]
     gaps = np.linalg.norm(points - points[chosen[0]], axis=1)
-    while len(chosen) < most and gaps.max() >= max(apart, 1e-6):
+    while len(chosen) < limit and gaps.max() >= max(apart, 1e-6):
         chosen.append(int(gaps.argmax()))
         gaps = np.minimum(gaps, np.linalg.norm(points - points[chosen[-1]], axis=1))
     return np.array(sorted(chosen), np.int32)
@@ -42,7 +42,7 @@ def shape_free_patch(mean: Array, anchors: Array, size: int) -> Patch:
     )
 
 
-def cell_windows(corners: Array, side: int, columns: int, rows: int) -> Array:
+def hog_windows(corners: Array, side: int, columns: int, rows: int) -> Array:
     """The features in `side` x `side` cells from each of the (G, 2) `corners`."""
     plane, y, x = np.indices((ORIENTATIONS, side, side)).reshape(3, -1)
     return ((plane * rows + y + corners[:, 1:]) * columns + x + corners[:, :1]).astype(np.int32)
@@ -53,7 +53,7 @@ def landmark_windows(mean: Array, size: int) -> Array:
     columns = size // CELL
     cells = (_in_frame(mean, mean, size) - (CELL - 0.5)) / CELL
     corners = np.clip(np.rint(cells - (_WINDOW - 1) / 2), 0, columns - 1 - _WINDOW).astype(int)
-    return cell_windows(corners[spread(corners, 1.4, _MAX_WINDOWS)], _WINDOW, columns, columns - 1)
+    return hog_windows(corners[spread(corners, 1.4, _MAX_WINDOWS)], _WINDOW, columns, columns - 1)
 
 
 def strip_windows(mean: Array) -> Array:

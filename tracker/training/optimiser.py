@@ -34,7 +34,7 @@ class Samples(NamedTuple):
     """(S, P) float32."""
 
 
-class Recipe(NamedTuple):
+class OptimiserSettings(NamedTuple):
     """`decay` pulls the weights toward zero or, if `anchored`, toward where they began."""
 
     epochs: float
@@ -138,7 +138,7 @@ def refine(
     samples: Samples,
     gradient: Gradient,
     units: Array,
-    recipe: Recipe,
+    optimiser: OptimiserSettings,
     rng: np.random.Generator,
 ) -> Network:
     """Improve `network` with Adam. `units` is the typical size of each output."""
@@ -157,10 +157,12 @@ def refine(
     ]
     values = np.concatenate([part.ravel() for part in parts], dtype=np.float32)
     gradients, moments = np.zeros((2, _SHARDS, len(values)), np.float32)
-    home = values * recipe.anchored
-    w, slopes = _split(values, parts), [_split(shard, parts) for shard in gradients]
+    home = values * optimiser.anchored
+    w, jacobian = _split(values, parts), [_split(shard, parts) for shard in gradients]
     seen = np.empty((_SHARDS, _SHARD, len(taps)), np.float32)
-    masks = (rng.random((16 * _SHARD, local.biases.size)) >= recipe.dropout) / np.float32(1 - recipe.dropout)
+    masks = (rng.random((16 * _SHARD, local.biases.size)) >= optimiser.dropout) / np.float32(
+        1 - optimiser.dropout
+    )
 
     def learn(job: tuple[int, Array, int]) -> None:
         shard, rows, first = job
@@ -173,21 +175,21 @@ def refine(
             kept,
             network.linear,
             lambda y: gradient(y * units, rows) * units,
-            slopes[shard],
+            jacobian[shard],
         )
 
-    steps = max(int(recipe.epochs * count) // (_SHARD * _SHARDS), 1)
+    steps = max(int(optimiser.epochs * count) // (_SHARD * _SHARDS), 1)
     order = np.concatenate([rng.permutation(count) for _ in range(steps * _SHARD * _SHARDS // count + 1)])
     for step, batch in enumerate(order[: steps * _SHARD * _SHARDS].reshape(steps, _SHARDS, _SHARD)):
         in_parallel(
             learn, [(shard, rows, int(rng.integers(15 * _SHARD))) for shard, rows in enumerate(batch)]
         )
         rate = (
-            recipe.rate
+            optimiser.rate
             * min((step + 1) / min(60, steps / 5), 1, 1.4 * (1 - step / steps))
             * np.sqrt(1 - 0.99 ** (step + 1))
         )
-        _adam(values, gradients, moments, home, rate, rate * recipe.decay)
+        _adam(values, gradients, moments, home, rate, rate * optimiser.decay)
 
     return Network(
         network.windows,

@@ -43,7 +43,7 @@ def make_pictures(
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class TrainingSet:
     """`pictures` are augmented and shuffled. `mean` is the (N, 2) mean shape."""
 
     pictures: Sequence[Photo]
@@ -65,20 +65,20 @@ class Course:
         return degraded(random_patch(self.backgrounds, SCENE, rng), 35, 1, rng)
 
     def pose(self, shapes: Array) -> tuple[Array, Array]:
-        """(..., 1) `turn` and `centre`, as the fitter finds them."""
-        turn = (shapes * as_complex(self.mean).conj()).mean(-1, keepdims=True)
-        return turn, shapes.mean(-1, keepdims=True)
+        """(..., 1) `scale_rotation` and `centre`, as the fitter finds them."""
+        scale_rotation = (shapes * as_complex(self.mean).conj()).mean(-1, keepdims=True)
+        return scale_rotation, shapes.mean(-1, keepdims=True)
 
     def unposed(self, shapes: Array, fits: Array) -> Array:
         """`shapes`, less the pose of `fits`."""
-        turn, centre = self.pose(fits)
-        return ((shapes - centre) / turn).astype(np.complex64)
+        scale_rotation, centre = self.pose(fits)
+        return ((shapes - centre) / scale_rotation).astype(np.complex64)
 
     def displaced(self, unposed: Array, truths: Array, spread: Array | float, rng: Generator) -> Array:
         """`unposed` shapes near the pose of `truths`, off by about `spread` radii."""
-        turn, centre = self.pose(truths)
+        scale_rotation, centre = self.pose(truths)
         scale, roll, x, y = (rng.standard_normal((4, len(truths))) * spread)[..., None]
-        return turn * (np.exp(0.75 * scale + 1.2j * roll) * unposed + x + 1j * y) + centre
+        return scale_rotation * (np.exp(0.75 * scale + 1.2j * roll) * unposed + x + 1j * y) + centre
 
     def detected(self, truths: Array, rng: Generator) -> Array:
         """Starts as the detector gives them, or as a track that has slipped leaves them."""

@@ -17,7 +17,7 @@ from tracker.training.augment.backgrounds import as_background, dead_leaves, wit
 from tracker.training.augment.deform import Deformer
 from tracker.training.config.schema import Config
 from tracker.training.parallel import in_chunks
-from tracker.training.sampler import Course, make_pictures
+from tracker.training.sampler import TrainingSet, make_pictures
 
 _DEFORMED = 0.3
 """The share of the pictures that are of deformed examples."""
@@ -35,8 +35,8 @@ def load_extras(config: Config, shapes: Array, mean: Array) -> list[list[Example
         examples, _ = load_examples(extra.data, skip_bad=config.skip_bad)
         if (count := len(examples[0].points)) != len(mean):
             raise TrackerError(f"{extra.data[0]} has {count} points to an example, but data has {len(mean)}")
-        least = np.quantile(oddness(shapes), 0.99) if extra.extremes else -1
-        extras.append([example for example in examples if oddness(example.points) > least])
+        minimum = np.quantile(oddness(shapes), 0.99) if extra.extremes else -1
+        extras.append([example for example in examples if oddness(example.points) > minimum])
     return extras
 
 
@@ -78,14 +78,14 @@ def _deformed(config: Config, photos: Sequence[Photo], mean: Array, rng: Generat
     return [photo for part in in_chunks(work, count, "Deforming", rng, chunk=100) for photo in part]
 
 
-def make_course(
+def make_training_set(
     config: Config,
     examples: Sequence[Example],
     extras: Sequence[Sequence[Example]],
     scheme: Scheme,
     mean: Array,
     rng: Generator,
-) -> Course:
+) -> TrainingSet:
     assert config.samples is not None and config.augmentation is not None
     backgrounds = _backgrounds(config, rng)
     photos, surroundings = _read(examples, rng)
@@ -104,4 +104,4 @@ def make_course(
         for some, share in shares
         for picture in make_pictures(some, backgrounds, scheme, config.augmentation, int(total * share), rng)
     ]
-    return Course([pictures[i] for i in rng.permutation(len(pictures))], backgrounds, scheme, mean)
+    return TrainingSet([pictures[i] for i in rng.permutation(len(pictures))], backgrounds, scheme, mean)

@@ -32,15 +32,15 @@ from tracker.training.learners.cascade import blank_regressor, learn_cascade
 from tracker.training.learners.classic import learn_classic_stages
 from tracker.training.learners.detector import blank_detector, learn_detector
 from tracker.training.learners.shape import learn_shape_model
-from tracker.training.learners.shape3d import learn_solid
-from tracker.training.learners.verifier import learn_criterion
-from tracker.training.optimiser import Recipe
-from tracker.training.sampler import Course
-from tracker.training.sources import load_extras, make_course
+from tracker.training.learners.shape3d import learn_shape3d
+from tracker.training.learners.verifier import learn_verifier
+from tracker.training.optimiser import OptimiserSettings
+from tracker.training.sampler import TrainingSet
+from tracker.training.sources import load_extras, make_training_set
 
 log = logging.getLogger(__name__)
 
-_CRITERION = StageConfig(size=64, hidden=64)
+_VERIFIER = StageConfig(size=64, hidden=64)
 
 
 class _Whole(NamedTuple):
@@ -65,17 +65,17 @@ def _base(config: Config) -> Model:
     return load_model(None if str(config.base).lower() == "default" else config.base)
 
 
-def _with_detection(model: Model, config: Config, course: Course, rng: Generator) -> Model:
+def _with_detection(model: Model, config: Config, training_set: TrainingSet, rng: Generator) -> Model:
     assert config.samples is not None
-    count, recipe = config.samples // 3, Recipe(4, dropout=0.15)
+    count, optimiser = config.samples // 3, OptimiserSettings(4, dropout=0.15)
     with _timed("Detector"):
-        detector = learn_detector(blank_detector(course, rng), course, count, recipe, rng)
+        detector = learn_detector(blank_detector(training_set, rng), training_set, count, optimiser, rng)
     with _timed("Fit criterion"):
-        blank = blank_regressor(_CRITERION, course, np.array(config.anchors, np.int32), rng, scorer=True)
-        criterion = learn_criterion(
-            Head(blank, (SCORE,)), course, model.cascade, detector, count, recipe, rng
+        blank = blank_regressor(_VERIFIER, training_set, np.array(config.anchors, np.int32), rng, scorer=True)
+        verifier = learn_verifier(
+            Head(blank, (SCORE,)), training_set, model.cascade, detector, count, optimiser, rng
         )
-    return replace(model, detector=detector, verifier=criterion)
+    return replace(model, detector=detector, verifier=verifier)
 
 
 def train_model(
@@ -114,13 +114,13 @@ def train_model(
     # The work is spread over threads here, and BLAS's own would fight them.
     with threadpool_limits(1):
         with _timed("Pictures"):
-            course = make_course(config, examples, extras, scheme, shape.mean, rng)
+            training_set = make_training_set(config, examples, extras, scheme, shape.mean, rng)
         with _timed("Stages"):
-            model = assembled(*learn_cascade(config, course, rng))
+            model = assembled(*learn_cascade(config, training_set, rng))
         if not detection:
             return model
-        solid = learn_solid(np.array([example.points for example in chain(examples, *extras)]), scheme)
-        return _with_detection(replace(model, shape3d=solid), config, course, rng)
+        shape3d = learn_shape3d(np.array([example.points for example in chain(examples, *extras)]), scheme)
+        return _with_detection(replace(model, shape3d=shape3d), config, training_set, rng)
 
 
 def train(

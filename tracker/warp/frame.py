@@ -53,9 +53,9 @@ class ReferenceFrame:
         """(T, 3, 3): for each triangle, `[x, y, 1] @ matrix` gives its corners' weights. Zero if flat."""
         corners = np.ones((len(self.triangles), 3, 3))
         corners[:, :, :2] = self.vertices[self.triangles]
-        solid = np.abs(np.linalg.det(corners)) > 1e-6
+        regular = np.abs(np.linalg.det(corners)) > 1e-6
         matrices = np.zeros_like(corners)
-        matrices[solid] = np.linalg.inv(corners[solid])
+        matrices[regular] = np.linalg.inv(corners[regular])
         return matrices
 
     @cached_property

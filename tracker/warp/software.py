@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import kernel, part
+from tracker.compiled.jit import kernel, subkernel
 from tracker.compiled.simd import (
     LANES,
     Lanes,
     floor,
     gather_pairs,
-    larger,
     load,
+    maximum,
+    minimum,
     padded,
     ramp,
-    smaller,
     store,
 )
 from tracker.warp.frame import ReferenceFrame
@@ -50,7 +50,7 @@ def make_raster(frame: ReferenceFrame) -> Raster:
     )
 
 
-@part
+@subkernel
 def map_pixels(raster: Raster, vertices: Array) -> None:
     """Find where each of the frame's pixels falls when the mesh lies at `vertices`."""
     affines = raster.affines
@@ -73,18 +73,18 @@ def map_pixels(raster: Raster, vertices: Array) -> None:
             store(raster.ys, at, x * affines[t, 1, 0] + (y * affines[t, 1, 1] + affines[t, 1, 2]))
 
 
-@part
+@subkernel
 def bilinear(pixels: Array, width: int, height: int, x: Lanes, y: Lanes) -> Lanes:
     """Sample a uint16 image of at least 2x2 pixels. Past its edge, the edge repeats."""
-    x, y = smaller(larger(x, 0), width - 1), smaller(larger(y, 0), height - 1)
-    left, top = smaller(floor(x), width - 2), smaller(floor(y), height - 2)
+    x, y = minimum(maximum(x, 0), width - 1), minimum(maximum(y, 0), height - 1)
+    left, top = minimum(floor(x), width - 2), minimum(floor(y), height - 2)
     a, b = gather_pairs(pixels, 0, left, top, width)
     c, d = gather_pairs(pixels, width, left, top, width)
     upper, lower = a + (b - a) * (x - left), c + (d - c) * (x - left)
     return upper + (lower - upper) * (y - top)
 
 
-@part
+@subkernel
 def sample(pixels: Array, width: int, height: int, xs: Array, ys: Array, count: int, out: Array) -> None:
     for at in range(0, count, LANES):
         store(out, at, bilinear(pixels, width, height, load(xs, at), load(ys, at)))

@@ -131,11 +131,11 @@ def _sweep(
     for example in tqdm(examples, "Displacing", unit="example", disable=None, leave=False):
         image, shape = example.read(), as_complex(unpose(example.points, model.shape.mean))
         truth = Estimate(*similarity(model.shape.mean, example.points), np.empty(0))
-        turn, shift, _ = truth.displaced(steps[:, :, None] * np.eye(POSE)[:, None])
+        scale_rotation, shift, _ = truth.displaced(steps[:, :, None] * np.eye(POSE)[:, None])
         results.append(
             [
                 [measure(image, points, example.points) for points in row]
-                for row in as_points(turn * shape + shift)
+                for row in as_points(scale_rotation * shape + shift)
             ]
         )
     return amounts, np.array(results)
@@ -160,11 +160,11 @@ def predictions(model: Model, examples: Sequence[Example]) -> Figure:
             )
             x, y, scale, angle = step.predict(step.residual(region, estimate))[:POSE]
         else:
-            (turn, shift), (found_turn, found_shift) = (
+            (scale_rotation, shift), (found_turn, found_shift) = (
                 similarity(mean, each) for each in (points, fitter.fit(image, points)[0])
             )
             x, y, scale, angle = as_points(
-                np.concatenate([(shift - found_shift) / found_turn, np.log(turn / found_turn)])
+                np.concatenate([(shift - found_shift) / found_turn, np.log(scale_rotation / found_turn)])
             ).ravel()
         return np.array(
             [*(100 * np.array([x, y]) / np.ptp(mean, axis=0)), 100 * np.expm1(scale), np.degrees(angle)]

@@ -16,9 +16,9 @@ LIMIT = 3.0
 
 
 class Estimate(NamedTuple):
-    """The model's shape for `parameters`, times `turn`, plus `shift`, as x + iy in the image."""
+    """The model's shape for `parameters`, times `scale_rotation`, plus `shift`, as x + iy in the image."""
 
-    turn: Array
+    scale_rotation: Array
     shift: Array
     parameters: Array
 
@@ -26,8 +26,8 @@ class Estimate(NamedTuple):
         """The estimates after (..., POSE + Q) displacements, made in the model's own axes."""
         x, y, scale, angle = (by[..., i : i + 1] for i in range(POSE))
         return Estimate(
-            self.turn * np.exp(scale + 1j * angle),
-            self.shift + self.turn * (x + 1j * y),
+            self.scale_rotation * np.exp(scale + 1j * angle),
+            self.shift + self.scale_rotation * (x + 1j * y),
             self.parameters + by[..., POSE:],
         )
 
@@ -72,7 +72,7 @@ class PixelSpace:
 
     def points(self, estimate: Estimate) -> Array:
         shape = self.appearance.shape.instance(estimate.parameters @ self._to_shape)
-        return as_points(estimate.turn * as_complex(shape) + estimate.shift)
+        return as_points(estimate.scale_rotation * as_complex(shape) + estimate.shift)
 
     def region(self, image: Array, points: Array) -> Region:
         return self.layout.region(image, self.appearance.vertices(points), room=0.5)

@@ -45,9 +45,9 @@ def random_patch(backgrounds: Sequence[Array], side: int, rng: np.random.Generat
     source = backgrounds[int(rng.integers(len(backgrounds)))]
     angle = rng.uniform(-0.8, 0.8) * (rng.random() < 0.6)
     cos, sin = np.exp(rng.uniform(-0.7, 0.6)) * np.array([np.cos(angle), np.sin(angle)])
-    turn = np.array([[cos, -sin], [sin, cos]]) * (rng.choice([-1, 1]), 1)
-    shift = rng.uniform(0.2, 0.8, 2) * source.shape[::-1] - turn.sum(1) * side / 2
+    linear = np.array([[cos, -sin], [sin, cos]]) * (rng.choice([-1, 1]), 1)
+    shift = rng.uniform(0.2, 0.8, 2) * source.shape[::-1] - linear.sum(1) * side / 2
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(
-        source, np.c_[turn, shift], (side, side), flags=flags, borderMode=cv2.BORDER_REFLECT
+        source, np.c_[linear, shift], (side, side), flags=flags, borderMode=cv2.BORDER_REFLECT
     )

@@ -46,8 +46,8 @@ class Deformer:
                 points[move.points] += amount * move.share * (before[move.towards] - start)
             gaps += [deformation.gap] if deformation.gap else []
 
-        turn, shift = similarity(self._mean, photo.points)
-        ring = as_points(turn * self._ring + shift)
+        scale_rotation, shift = similarity(self._mean, photo.points)
+        ring = as_points(scale_rotation * self._ring + shift)
         image = _warp(
             photo.image,
             np.vstack([photo.points, ring]),

@@ -15,9 +15,9 @@ from tracker.model.shape import as_complex, as_points
 from tracker.model.stage import CascadeStage, Regressor
 from tracker.training.config.schema import Config, StageConfig
 from tracker.training.layout import landmark_windows, shape_free_patch, square, strip_windows
-from tracker.training.optimiser import Recipe, Samples, blank_network, encode, refine
+from tracker.training.optimiser import OptimiserSettings, Samples, blank_network, encode, refine
 from tracker.training.parallel import in_chunks
-from tracker.training.sampler import Course
+from tracker.training.sampler import TrainingSet
 from tracker.warp.software import SoftwareWarper
 
 Stage = CascadeStage
@@ -28,11 +28,11 @@ _CLOSE, _GAP = 0.18, 7.0
 """Points closer than this, in radii, add the error in their gap to the loss, with up to this weight."""
 
 
-def parameter_basis(course: Course, count: int) -> tuple[Array, Array]:
+def parameter_basis(training_set: TrainingSet, count: int) -> tuple[Array, Array]:
     """Orthonormal directions for scale, roll, x, y and the leading shape modes; and their input gains."""
-    mean = as_complex(course.mean)
+    mean = as_complex(training_set.mean)
     pose = as_points(np.array([mean, 1j * mean, mean**0, 1j * mean**0])).reshape(4, -1)
-    offsets = (course.shapes - mean).view(np.float32).astype(np.float64)
+    offsets = (training_set.shapes - mean).view(np.float32).astype(np.float64)
     modes = np.linalg.eigh(offsets.T @ offsets)[1][:, ::-1]
     basis = np.linalg.qr(np.hstack([pose.T, modes]))[0].T[:count]
     gains = 0.5 / ((offsets @ basis.T).std(0) + 0.05)
@@ -40,33 +40,33 @@ def parameter_basis(course: Course, count: int) -> tuple[Array, Array]:
 
 
 def blank_regressor(
-    config: StageConfig, course: Course, anchors: Array, rng: Generator, *, scorer: bool = False
+    config: StageConfig, training_set: TrainingSet, anchors: Array, rng: Generator, *, scorer: bool = False
 ) -> Regressor:
     aam = config.kind == "aam"
-    basis, gains = parameter_basis(course, AAM_PARAMETERS if aam else ASM_PARAMETERS)
-    windows = landmark_windows(course.mean, config.size) if aam else strip_windows(course.mean)
+    basis, gains = parameter_basis(training_set, AAM_PARAMETERS if aam else ASM_PARAMETERS)
+    windows = landmark_windows(training_set.mean, config.size) if aam else strip_windows(training_set.mean)
     linear, outputs = (0, 1) if scorer else (LINEAR, len(basis))
     network = blank_network(windows, len(basis), linear, config.hidden, outputs, rng)
     features = (
-        shape_free_patch(course.mean, anchors, config.size)
+        shape_free_patch(training_set.mean, anchors, config.size)
         if aam
-        else Strips(square(course.mean)[1] / config.size)
+        else Strips(square(training_set.mean)[1] / config.size)
     )
     return Regressor((features,), basis, gains, network)
 
 
-class Rehearsal:
+class CascadeRunner:
     """The fitter's own steps, on one thread, recording what a new stage would see."""
 
-    def __init__(self, course: Course, earlier: Sequence[Stage], regressor: Regressor) -> None:
-        self.state, warper = State(course.mean, Roi()), SoftwareWarper()
+    def __init__(self, training_set: TrainingSet, earlier: Sequence[Stage], regressor: Regressor) -> None:
+        self.state, warper = State(training_set.mean, Roi()), SoftwareWarper()
         self.points = self.state.shared.points
-        self.steps = [Step(one, course.scheme, self.state, warper) for one in earlier]
-        self.sampler = make_sampler(regressor.features, course.scheme, self.state, warper)
+        self.steps = [Step(one, training_set.scheme, self.state, warper) for one in earlier]
+        self.sampler = make_sampler(regressor.features, training_set.scheme, self.state, warper)
 
     def run(self, image: Array, start: Array, first: int, last: int | None = None) -> None:
         self.points[:] = start
-        self.state.look(image)
+        self.state.load_roi(image)
         for step in self.steps[first:last]:
             step()
 
@@ -75,7 +75,7 @@ class Rehearsal:
         encode(self.sampler.features, codes)
 
 
-class Lessons(NamedTuple):
+class StageSamples(NamedTuple):
     """A stage's features at many fits, those fits, and their true shapes."""
 
     codes: Array
@@ -84,50 +84,56 @@ class Lessons(NamedTuple):
 
 
 def collect(
-    course: Course,
+    training_set: TrainingSet,
     earlier: Sequence[Stage],
     stage: Stage,
     track_from: int,
     count: int,
     rng: Generator,
     *,
-    imitate: bool = False,
-) -> Lessons:
+    distil: bool = False,
+) -> StageSamples:
     """Each picture gives two fits: one that the earlier stages leave, and one with a borrowed error.
 
-    With `imitate`, the truth is wherever `stage` itself takes each fit.
+    With `distil`, the truth is wherever `stage` itself takes each fit.
     """
-    codes = np.empty((count, len(Rehearsal(course, [], stage.regressor).sampler.features)), np.uint8)
-    fits = np.empty((count, len(course.mean)), np.complex64)
-    numbers = (np.arange(count) // 2 + rng.integers(len(course.pictures))) % len(course.pictures)
-    truths = course.truths[numbers]
+    codes = np.empty(
+        (count, len(CascadeRunner(training_set, [], stage.regressor).sampler.features)), np.uint8
+    )
+    fits = np.empty((count, len(training_set.mean)), np.complex64)
+    numbers = (np.arange(count) // 2 + rng.integers(len(training_set.pictures))) % len(training_set.pictures)
+    truths = training_set.truths[numbers]
 
     def work(rows: range, rng: Generator) -> None:
-        rehearsal, part = Rehearsal(course, earlier, stage.regressor), truths[rows]
+        runner, part = CascadeRunner(training_set, earlier, stage.regressor), truths[rows]
         tracking = (rng.random(len(rows)) < 0.5) & (len(earlier) >= track_from)
-        starts = np.where(tracking[:, None], course.tracked(part, rng), course.detected(part, rng))
-        teacher = Step(stage, course.scheme, rehearsal.state, SoftwareWarper())
-        turns, errors = course.pose(part)[0], list[Array]()
+        starts = np.where(
+            tracking[:, None], training_set.tracked(part, rng), training_set.detected(part, rng)
+        )
+        teacher = Step(stage, training_set.scheme, runner.state, SoftwareWarper())
+        scale_rotations, errors = training_set.pose(part)[0], list[Array]()
         for i, row in enumerate(rows):
             if row % 2 and earlier:
                 # Earlier stages have seen these examples, and do better on them than they will on others.
                 error = errors[int(rng.random() * len(errors))] * (0.5 + rng.random())
-                rehearsal.points[:] = part[i] + turns[i] * error
+                runner.points[:] = part[i] + scale_rotations[i] * error
             else:
-                rehearsal.run(course.pictures[numbers[row]].image, starts[i], track_from * tracking[i])
-                errors.append((rehearsal.points - part[i]) / turns[i])
-            rehearsal.read(codes[row])
-            fits[row] = rehearsal.points
-            if imitate:
+                runner.run(training_set.pictures[numbers[row]].image, starts[i], track_from * tracking[i])
+                errors.append((runner.points - part[i]) / scale_rotations[i])
+            runner.read(codes[row])
+            fits[row] = runner.points
+            if distil:
                 teacher()
-                truths[row] = rehearsal.points
+                truths[row] = runner.points
 
     in_chunks(work, count, f"Stage {len(earlier)}: sampling", rng)
-    return Lessons(codes, fits, truths)
+    return StageSamples(codes, fits, truths)
 
 
-def parameters_of(fits: Array, update: Regressor, course: Course) -> Array:
-    return (course.unposed(fits, fits) - as_complex(course.mean)).view(np.float32) @ update.basis.T
+def parameters_of(fits: Array, update: Regressor, training_set: TrainingSet) -> Array:
+    return (training_set.unposed(fits, fits) - as_complex(training_set.mean)).view(
+        np.float32
+    ) @ update.basis.T
 
 
 def _loss_terms(mean: Array) -> Array:
@@ -141,32 +147,40 @@ def _loss_terms(mean: Array) -> Array:
 
 
 def learn_update(
-    update: Regressor, course: Course, lessons: Lessons, recipe: Recipe, rng: Generator
+    update: Regressor,
+    training_set: TrainingSet,
+    collected: StageSamples,
+    optimiser: OptimiserSettings,
+    rng: Generator,
 ) -> Regressor:
     """Minimise the mean distance of the points from the truth after the update."""
-    basis, parameters = update.basis, parameters_of(lessons.fits, update, course)
-    wanted = (course.unposed(lessons.truths, lessons.fits) - as_complex(course.mean)).view(np.float32)
+    basis, parameters = update.basis, parameters_of(collected.fits, update, training_set)
+    wanted = (training_set.unposed(collected.truths, collected.fits) - as_complex(training_set.mean)).view(
+        np.float32
+    )
     wanted -= parameters @ basis
 
     units = np.abs(wanted[:5000] @ basis.T).mean(0) + np.float32(1e-4)
-    terms = _loss_terms(course.mean)
+    terms = _loss_terms(training_set.mean)
     wanted, effects = wanted @ terms, basis @ terms
 
     def gradient(outputs: Array, rows: Array) -> Array:
-        misses = (outputs @ effects - wanted[rows]).view(np.complex64)
-        return (misses / (np.abs(misses) + np.float32(0.004))).view(np.float32) @ effects.T
+        residuals = (outputs @ effects - wanted[rows]).view(np.complex64)
+        return (residuals / (np.abs(residuals) + np.float32(0.004))).view(np.float32) @ effects.T
 
-    samples = Samples(lessons.codes, parameters * update.gains)
-    return replace(update, network=refine(update.network, samples, gradient, units, recipe, rng))
+    samples = Samples(collected.codes, parameters * update.gains)
+    return replace(update, network=refine(update.network, samples, gradient, units, optimiser, rng))
 
 
-def learn_cascade(config: Config, course: Course, rng: Generator) -> list[Stage]:
+def learn_cascade(config: Config, training_set: TrainingSet, rng: Generator) -> list[Stage]:
     assert config.stages is not None and config.samples is not None and config.dropout is not None
     stages: list[Stage] = []
     for settings in config.stages:
-        stage = Stage(blank_regressor(settings, course, np.array(config.anchors, np.int32), rng))
-        lessons = collect(course, stages, stage, config.track_from, config.samples, rng)
-        update = learn_update(stage.regressor, course, lessons, Recipe(_EPOCHS, dropout=config.dropout), rng)
+        stage = Stage(blank_regressor(settings, training_set, np.array(config.anchors, np.int32), rng))
+        collected = collect(training_set, stages, stage, config.track_from, config.samples, rng)
+        update = learn_update(
+            stage.regressor, training_set, collected, OptimiserSettings(_EPOCHS, dropout=config.dropout), rng
+        )
         stages.append(Stage(update))
-        del lessons  # or two stages' worth would be held at once
+        del collected  # or two stages' worth would be held at once
     return stages

@@ -13,10 +13,10 @@ from tracker.fit.detect import Proposer
 from tracker.model.detector import TEMPLATES, WINDOW, WINDOW_FEATURES, WINDOW_PIXELS, Detector
 from tracker.model.features import CELL, Hog
 from tracker.model.network import Network
-from tracker.training.layout import cell_windows, square
-from tracker.training.optimiser import CODE, Recipe, Samples, blank_network, encode, refine
+from tracker.training.layout import hog_windows, square
+from tracker.training.optimiser import CODE, OptimiserSettings, Samples, blank_network, encode, refine
 from tracker.training.parallel import in_chunks
-from tracker.training.sampler import Course
+from tracker.training.sampler import TrainingSet
 
 _RECALL = 0.985
 """The share of the training windows, displaced and harmed as they are, that the templates pass."""
@@ -28,15 +28,17 @@ _POSE_UNITS = np.array([0.1, 0.25, 0.15, 0.15], np.float32)
 def _windows(proposer: Proposer, width: int, height: int, corners: Array) -> Array:
     """The codes of the windows at (W, 2) pixel `corners` of the tile just scanned."""
     columns, rows = width // CELL, height // CELL - 1
-    features = proposer.scanner.cells.values[cell_windows(corners.astype(int) // CELL, WINDOW, columns, rows)]
+    features = proposer.detector.hog.values[hog_windows(corners.astype(int) // CELL, WINDOW, columns, rows)]
     codes = np.empty(features.shape, np.uint8)
     encode(features.ravel(), codes.reshape(-1))
     return codes
 
 
-def _positives(detector: Detector, course: Course, count: int, rng: Generator) -> tuple[Array, Array]:
+def _positives(
+    detector: Detector, training_set: TrainingSet, count: int, rng: Generator
+) -> tuple[Array, Array]:
     """Windows on objects, as far off as the scan's grid leaves them; and their log scale, roll, x and y."""
-    centre, side = square(course.mean)
+    centre, side = square(training_set.mean)
     middle, radius = complex(*centre), WINDOW_PIXELS / side
     poses = np.c_[
         rng.uniform(-0.2, 0.2, count), rng.normal(0, 0.24, count), rng.uniform(-2.5, 2.5, (count, 2)) / radius
@@ -44,17 +46,24 @@ def _positives(detector: Detector, course: Course, count: int, rng: Generator) -
 
     def work(rows: range, rng: Generator) -> Array:
         proposer, codes = Proposer(detector), []
-        numbers = np.array(rows) % len(course.pictures)
-        turns, centres = (part[:, 0] for part in course.pose(course.truths[numbers]))
-        for number, turn, centre, (scale, roll, x, y) in zip(
-            numbers, turns, centres, poses[rows], strict=True
+        numbers = np.array(rows) % len(training_set.pictures)
+        scale_rotations, centres = (part[:, 0] for part in training_set.pose(training_set.truths[numbers]))
+        for number, scale_rotation, centre, (scale, roll, x, y) in zip(
+            numbers, scale_rotations, centres, poses[rows], strict=True
         ):
             # Drawn at twice the size and then halved, as a frame is.
-            zoom = 2 * radius * np.exp(complex(scale, roll)) / turn
-            shift = (_PATCH - 0.5) * (1 + 1j) + 2 * radius * complex(x, y) - zoom * (centre + turn * middle)
+            zoom = 2 * radius * np.exp(complex(scale, roll)) / scale_rotation
+            shift = (
+                (_PATCH - 0.5) * (1 + 1j)
+                + 2 * radius * complex(x, y)
+                - zoom * (centre + scale_rotation * middle)
+            )
             matrix = np.array([[zoom.real, -zoom.imag, shift.real], [zoom.imag, zoom.real, shift.imag]])
             large = cv2.warpAffine(
-                course.pictures[number].image, matrix, (2 * _PATCH,) * 2, borderMode=cv2.BORDER_REPLICATE
+                training_set.pictures[number].image,
+                matrix,
+                (2 * _PATCH,) * 2,
+                borderMode=cv2.BORDER_REPLICATE,
             )
             patch = cv2.resize(large * np.uint16(256), (_PATCH, _PATCH), interpolation=cv2.INTER_AREA)
             if rng.random() < 0.4:
@@ -66,14 +75,16 @@ def _positives(detector: Detector, course: Course, count: int, rng: Generator) -
     return np.concatenate(in_chunks(work, count, "Detector: objects", rng)), poses.astype(np.float32)
 
 
-def _negatives(detector: Detector, course: Course, scenes: int, each: int, rng: Generator) -> Array:
+def _negatives(
+    detector: Detector, training_set: TrainingSet, scenes: int, each: int, rng: Generator
+) -> Array:
     """From each of many scenes with no object, the best-ranked of the windows that pass the templates."""
 
     def work(rows: range, rng: Generator) -> Array:
         proposer, chosen = Proposer(detector), []
         for _ in rows:
             codes, scores = [], []
-            for tile, hits in proposer.scan(course.scene(rng), -np.inf):
+            for tile, hits in proposer.scan(training_set.scene(rng), -np.inf):
                 ranks = hits[:, 2] + rng.gumbel(0, 1, len(hits))
                 best = np.argsort(-ranks)[:each]
                 codes.append(_windows(proposer, tile.width, tile.height, hits[best, :2]))
@@ -102,9 +113,9 @@ def _learn_templates(
         weights = flat.reshape(TEMPLATES, -1).astype(np.float32)
         scores = features @ weights.T
         best = logsumexp(scores, axis=1)
-        slopes = (-signs * expit(-signs * best))[:, None] * np.exp(scores - best[:, None])
+        jacobian = (-signs * expit(-signs * best))[:, None] * np.exp(scores - best[:, None])
         value = np.logaddexp(0, -signs * best).sum(dtype=np.float64) + 0.5 * pull @ (flat - home) ** 2
-        return value, (slopes.T @ features).ravel() + pull * (flat - home)
+        return value, (jacobian.T @ features).ravel() + pull * (flat - home)
 
     templates = minimize(loss, first, jac=True, method="L-BFGS-B", options={"maxiter": 60}).x.reshape(
         TEMPLATES, -1
@@ -115,49 +126,54 @@ def _learn_templates(
 
 
 def _learn_ranker(
-    ranker: Network, positives: Array, poses: Array, negatives: Array, recipe: Recipe, rng: Generator
+    ranker: Network,
+    positives: Array,
+    poses: Array,
+    negatives: Array,
+    optimiser: OptimiserSettings,
+    rng: Generator,
 ) -> Network:
     codes, count = np.concatenate([positives, negatives]), len(positives)
 
     def gradient(outputs: Array, rows: Array) -> Array:
         present = rows < count
-        misses = (outputs[:, 1:] - poses[rows % count]) / _POSE_UNITS
+        residuals = (outputs[:, 1:] - poses[rows % count]) / _POSE_UNITS
         return np.c_[
-            expit(outputs[:, 0]) - present, 0.1 * present[:, None] * np.tanh(2 * misses) / _POSE_UNITS
+            expit(outputs[:, 0]) - present, 0.1 * present[:, None] * np.tanh(2 * residuals) / _POSE_UNITS
         ]
 
     samples, units = (
         Samples(codes, np.empty((len(codes), 0), np.float32)),
         np.array([3, *_POSE_UNITS], np.float32),
     )
-    return refine(ranker, samples, gradient, units, recipe, rng)
+    return refine(ranker, samples, gradient, units, optimiser, rng)
 
 
-def blank_detector(course: Course, rng: Generator) -> Detector:
+def blank_detector(training_set: TrainingSet, rng: Generator) -> Detector:
     """One that passes windows at random."""
-    centre, side = square(course.mean)
+    centre, side = square(training_set.mean)
     corners = np.array(
         [(x, y) for x in (0, 2, 4) for y in (0, 2, 4)] + [(x, y) for x in (1, 3) for y in (1, 3)]
     )
-    ranker = blank_network(cell_windows(corners, 3, WINDOW, WINDOW), 0, 0, 64, 5, rng)
+    ranker = blank_network(hog_windows(corners, 3, WINDOW, WINDOW), 0, 0, 64, 5, rng)
     templates = rng.normal(0, 0.3, (TEMPLATES, WINDOW_FEATURES)).astype(np.float32)
-    start = ((course.mean - centre) * WINDOW_PIXELS / side).astype(np.float32)
+    start = ((training_set.mean - centre) * WINDOW_PIXELS / side).astype(np.float32)
     return Detector(templates, np.full(TEMPLATES, 100, np.float32), ranker, start, Hog(mean_share=0.0))
 
 
 def learn_detector(
-    detector: Detector, course: Course, count: int, recipe: Recipe, rng: Generator
+    detector: Detector, training_set: TrainingSet, count: int, optimiser: OptimiserSettings, rng: Generator
 ) -> Detector:
     """Improve `detector` on `count` windows of objects, and round after round of its own mistakes."""
-    positives, poses = _positives(detector, course, count, rng)
+    positives, poses = _positives(detector, training_set, count, rng)
     screened = ranked = np.empty((0, WINDOW_FEATURES), np.uint8)
     for _ in range(3):
-        screened = np.concatenate([screened, _negatives(detector, course, count // 250 + 40, 30, rng)])
-        templates, biases = _learn_templates(detector.templates, positives, screened, recipe.anchored, rng)
+        screened = np.concatenate([screened, _negatives(detector, training_set, count // 250 + 40, 30, rng)])
+        templates, biases = _learn_templates(detector.templates, positives, screened, optimiser.anchored, rng)
         detector = replace(detector, templates=templates, biases=biases)
     for each in (40, 12, 6):
-        ranked = np.concatenate([ranked, _negatives(detector, course, count // 40, each, rng)])
+        ranked = np.concatenate([ranked, _negatives(detector, training_set, count // 40, each, rng)])
         detector = replace(
-            detector, ranker=_learn_ranker(detector.ranker, positives, poses, ranked, recipe, rng)
+            detector, ranker=_learn_ranker(detector.ranker, positives, poses, ranked, optimiser, rng)
         )
     return detector

@@ -18,8 +18,8 @@ def procrustes_mean(shapes: Array) -> Array:
         mean /= radius(mean)
         if np.abs(mean - previous).max() < 1e-10:
             break
-    turn = (as_complex(units) @ as_complex(mean).conj()).sum()
-    return as_points(as_complex(mean) * np.exp(1j * np.angle(turn)))
+    scale_rotation = (as_complex(units) @ as_complex(mean).conj()).sum()
+    return as_points(as_complex(mean) * np.exp(1j * np.angle(scale_rotation)))
 
 
 def learn_shape_model(shapes: Array, keep: Keep, rng: np.random.Generator) -> ShapeModel:
