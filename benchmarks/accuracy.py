@@ -18,10 +18,10 @@ import numpy as np
 from tracker import Tracker, load_model
 from tracker.data.examples import load_examples
 from tracker.fit.fitter import Fitter
+from tracker.geometry import align, radius
 from tracker.io.images import read_image
 from tracker.model.features import Patch
 from tracker.model.model import Model
-from tracker.model.shape import align, radius
 from tracker.training.config.schema import StageConfig, load_config
 from tracker.training.trainer import train_model
 from tracker.warp.software import SoftwareWarper

@@ -5,7 +5,6 @@ DATA holds `imm37` and `faces/train`. Times are processor seconds on one core.
 
 import argparse
 import itertools
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -28,9 +27,10 @@ from tracker.fit.classic.aam import PixelStep
 from tracker.fit.classic.asm import ProfileStep
 from tracker.fit.classic.search import alternate, damped_iteration
 from tracker.fit.fitter import Fitter
+from tracker.geometry import radius
+from tracker.limits import usable_cores
 from tracker.model.classic import PixelStage, ProfileStage
 from tracker.model.model import Model
-from tracker.model.shape import radius
 from tracker.training.config.schema import Config, load_config
 from tracker.training.trainer import train, train_model
 from tracker.warp.warper import make_warper
@@ -314,7 +314,7 @@ def main() -> None:
     parser.add_argument(
         "tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(tables)} (default: all)"
     )
-    parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 4), help="folds at once")
+    parser.add_argument("--jobs", type=int, default=min(usable_cores(), 4), help="folds at once")
     args = parser.parse_args()
     if unknown := set(args.tables) - set(tables):
         parser.error(f"no table is named {unknown.pop()}: choose from {', '.join(tables)}")

@@ -138,11 +138,10 @@ def pointing(tracker: Tracker, data: Path) -> None:
 
 
 def cost(tracker: Tracker, example: Example) -> None:
-    subject, times = Subject(tracker.model, Camera()), []
+    subject, times = Subject(tracker.model, Camera(), 0), []
     for _ in range(20):
-        faces = [Face(example.points, 0, 1.0, subject, frame / 30, example.size) for frame in range(500)]
         start = time.process_time()
-        readings = [(face.pose, face.points3d, face.expression) for face in faces]
+        readings = [subject.face(example.points, 1.0, {}, frame / 30, example.size) for frame in range(500)]
         times.append((time.process_time() - start) / len(readings))
     report("microseconds a face for pose, 3D points and expression", 1e6 * min(times))
 

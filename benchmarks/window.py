@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tracker import Tracker
 from tracker.gl.context import GL, renderer_name
-from tracker.io.overlay import write_image
+from tracker.io.images import write_image
 from tracker.render.synthetic import SyntheticClip
 from tracker.ui.live import KEYS
 from tracker.ui.scene import Scene

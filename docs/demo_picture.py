@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tracker import Tracker
-from tracker.io.overlay import write_image
+from tracker.io.images import write_image
 from tracker.ui.demo import demo_source
 from tracker.ui.live import LiveView
 from tracker.ui.window import Window

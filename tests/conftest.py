@@ -30,9 +30,17 @@ def astronaut():
     return image
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"data", "display"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("TRACKER_NO_SKIPS"):
+    # A plain clone has no data. Nothing else excuses a skip in CI.
+    excused = "data" in item.fixturenames and not DATA.is_dir()
+    if report.skipped and os.environ.get("TRACKER_NO_SKIPS") and not excused:
         report.outcome, report.longrepr = "failed", f"skipped, which CI forbids: {report.longrepr}"
     return report

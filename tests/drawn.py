@@ -7,8 +7,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from tracker.geometry import as_points
 from tracker.model.scheme import Contour, Scheme
-from tracker.model.shape import as_points
 from tracker.training.config.appearance import AppearanceConfig
 from tracker.training.learners.appearance import learn_appearance
 from tracker.training.learners.shape import learn_shape_model

@@ -8,9 +8,8 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from tracker.face.expression import Expression
-from tracker.face.face import Face
-from tracker.face.pose import Pose
+from tracker.face.camera import Camera as Lens
+from tracker.face.face import Expression, Face, Pose
 from tracker.model.scheme import Contour, Scheme
 
 
@@ -89,7 +88,7 @@ def face_of(seed=0, count=68, id=0, angles=(20, -10, 5), position=(30, -40, 600)
     expression = Expression(*rng.random(6).tolist(), blink=bool(seed % 2))
     reading = (pose, points3d, expression) if shape3d else (None, None, None)
     points = (points3d[:, :2] / 2 + (32, 64)).astype(np.float32)
-    return Face(points, id, rng.random(), SimpleNamespace(read=lambda *_: reading), 0.0, (128, 96))
+    return Face(points, id, rng.random(), 0.0, (128, 96), Lens(), *reading)
 
 
 def wait_until(condition, seconds=60):

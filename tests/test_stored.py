@@ -34,7 +34,7 @@ def fitter(golden):
 @pytest.mark.parametrize("number", range(4))
 def test_each_format_1_stage_gives_its_old_features_and_points(fitter, golden, number):
     fitter.state.points[:] = golden[f"before_{number}"]
-    step = fitter.steps[number]
+    step = fitter.cascade.steps[number]
     step()
     # Squared, because a root magnifies rounding near zero.
     np.testing.assert_allclose(step.sampler.features**2, golden[f"features_{number}"] ** 2, atol=2e-4)

@@ -22,9 +22,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from tracker.errors import TrackerError
-    from tracker.face.expression import Expression
-    from tracker.face.face import Face
-    from tracker.face.pose import Pose
+    from tracker.face.face import Expression, Face, Pose
     from tracker.io.recordings import read_recording
     from tracker.model.file import load_model, save_model
     from tracker.model.model import Model
@@ -33,10 +31,10 @@ if TYPE_CHECKING:
 else:
     # Lazy, so that `tracker --help` imports neither numba nor OpenCV.
     _HOMES = {
-        "Expression": "face.expression",
+        "Expression": "face.face",
         "Face": "face.face",
         "Model": "model.model",
-        "Pose": "face.pose",
+        "Pose": "face.face",
         "Tracker": "track.tracker",
         "TrackerError": "errors",
         "load_model": "model.file",

@@ -17,6 +17,8 @@ from tracker.cli.main import main
 from tracker.io.sources import open_source
 from tracker.jobs.batch import LEDGER
 
+pytestmark = pytest.mark.slow
+
 COMMAND = [sys.executable, "-m", "tracker", "record"]
 
 

@@ -18,6 +18,8 @@ from tracker.evaluate.report.model_figures import canonical_correlations
 from tracker.training.config.schema import load_config
 from tracker.training.trainer import train, train_model
 
+pytestmark = pytest.mark.slow
+
 ODD = "<b>顔 $x^$ &.png"
 
 
@@ -126,7 +128,7 @@ def test_with_no_matplotlib_the_report_names_the_extra(home, tmp_path):
         "import sys; sys.modules['matplotlib'] = None; from tracker.cli.main import main; sys.exit(main())"
     )
     command = [sys.executable, "-c", script, "inspect", home / "drawn.model", "-o", tmp_path / "report.html"]
-    assert "tracker[report]" in subprocess.run(command, capture_output=True, text=True).stderr
+    assert "pip install matplotlib" in subprocess.run(command, capture_output=True, text=True).stderr
 
 
 def test_canonical_correlation_ignores_a_rotation():

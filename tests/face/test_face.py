@@ -8,7 +8,6 @@ from scipy.spatial.transform import Rotation
 
 from tracker.errors import TrackerError
 from tracker.face.camera import Camera
-from tracker.face.face import Face
 from tracker.face.subject import Subject
 from tracker.model.scheme import Scheme
 from tracker.training.learners.shape3d import learn_shape3d
@@ -23,19 +22,19 @@ def model():
 
 
 def still(model, points, **camera):
-    return Face(points, 0, 1.0, Subject(model, Camera(**camera)), 0.0, (640, 480))
+    return Subject(model, Camera(**camera), 0).face(points, 1.0, {}, 0.0, (640, 480))
 
 
 class Clip:
     """Shows one subject a face for a while."""
 
     def __init__(self, model, rate=30):
-        self.subject, self.rate, self.frame = Subject(model, Camera()), rate, 0
+        self.subject, self.rate, self.frame = Subject(model, Camera(), 0), rate, 0
 
     def show(self, points, seconds):
         for _ in range(max(round(seconds * self.rate), 1)):
             self.frame += 1
-            expression = Face(points, 0, 1.0, self.subject, self.frame / self.rate, (640, 480)).expression
+            expression = self.subject.face(points, 1.0, {}, self.frame / self.rate, (640, 480)).expression
         return expression
 
 

@@ -6,9 +6,9 @@ from scipy.spatial.distance import mahalanobis as reference_distance
 from tracker.errors import TrackerError
 from tracker.fit.classic.aam import PixelSpace
 from tracker.fit.classic.asm import ProfileSampler, mahalanobis, normalised
-from tracker.fit.classic.search import ClassicSearch, alternate
+from tracker.fit.classic.search import Iteration, alternate
+from tracker.geometry import align, radius
 from tracker.model.scheme import Contour, Scheme
-from tracker.model.shape import align, radius
 from tracker.training.config.classic import PixelConfig, ProfileConfig
 from tracker.training.learners.classic import learn_classic_stages, learn_pixel_stage
 from tracker.training.learners.pixels import (
@@ -38,7 +38,7 @@ METHODS = {
 def make_search(name, method, appearance, warper=WARPER):
     profiles, rng = ProfileConfig(resolutions=[12, 40], length=8), np.random.default_rng(0)
     stages = learn_classic_stages(name, METHODS[method], profiles, TRAINING, appearance, SCHEME, rng)
-    return ClassicSearch(name, stages, appearance, SCHEME, warper)
+    return Iteration(name, stages, appearance, SCHEME, warper)
 
 
 def fits(search, appearance):
@@ -142,7 +142,7 @@ def test_the_alternation_follows_section_3_3():
 def test_a_search_whose_stage_was_not_trained_is_refused(appearance):
     profiles = [learn_profiles(TRAINING, SCHEME, spacing=0.05, length=4, reach=2)]
     with pytest.raises(TrackerError, match="lacks a stage"):
-        ClassicSearch("alternate", profiles, appearance, SCHEME, WARPER)
+        Iteration("alternate", profiles, appearance, SCHEME, WARPER)
 
 
 def test_a_regression_too_large_for_memory_is_refused(appearance):

@@ -11,11 +11,11 @@ from tracker.fit.state import State
 from tracker.fit.step import Predictor, Step
 from tracker.fit.strip_features import StripSampler
 from tracker.fit.texture_features import PatchSampler
+from tracker.geometry import align, as_complex, as_points, similarity, unpose
 from tracker.model.detector import WINDOW, WINDOW_PIXELS
 from tracker.model.features import Hog, Patch, Strips
 from tracker.model.file import load_model
 from tracker.model.network import Layer, Network
-from tracker.model.shape import align, as_complex, as_points, similarity, unpose
 from tracker.model.stage import Head, Output, Regressor
 from tracker.training.layout import shape_free_patch
 from tracker.warp.frame import ReferenceFrame

@@ -15,9 +15,8 @@ from standins import face_of, model_of, wait_until
 
 import tracker
 from tracker.errors import TrackerError
-from tracker.face.expression import Expression
+from tracker.face.channels import CHANNELS, recorded_face
 from tracker.io.recordings import WRITERS, npz
-from tracker.io.recordings.table import EXPRESSION
 from tracker.io.sources import open_source
 from tracker.jobs.signals import deferred_interrupts
 from tracker.jobs.sinks import Sinks
@@ -94,8 +93,22 @@ def test_the_csv_has_openfaces_names_and_units(tmp_path):
     assert lost == "2,0,0.033333,0.0000,0" + "," * (header.count(",") - 4)
 
 
-def test_every_field_of_an_expression_is_recorded_in_its_order():
-    assert Expression._fields == EXPRESSION
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("shape3d", [True, False])
+def test_a_row_gives_back_its_face_with_every_field(tmp_path, suffix, shape3d):
+    face = write(tmp_path / f"take{suffix}", shape3d=shape3d)[0]
+    rows = tracker.read_recording(tmp_path / f"take{suffix}")
+    back = recorded_face({name: column[0] for name, column in rows.items()})
+    for channel in CHANNELS:
+        expected = channel.of(face)
+        assert channel.of(back) == (None if expected is None else pytest.approx(expected, abs=0.01))
+    assert not shape3d or back.pose.rotation == pytest.approx(face.pose.rotation, abs=1e-4)
+
+
+def test_every_measurement_of_a_face_has_a_channel():
+    context = {"id", "confidence", "seconds", "frame_size", "camera"}
+    assert {channel.path[0] for channel in CHANNELS} == tracker.Face.__dataclass_fields__.keys() - context
+    assert {channel.name for channel in CHANNELS} >= set(tracker.Expression._fields)
 
 
 def test_json_lines_go_to_standard_output_one_a_frame(capsys):
@@ -201,8 +214,6 @@ def start_writer(path, then):
 import resource, sys, time, numpy
 from standins import face_of, model_of
 from tracker.io.settings import configure_opencv
-from tracker.io.recordings.table import EXPRESSION
-from tracker.face.expression import Expression
 from tracker.jobs.sinks import Sinks
 configure_opencv()
 rng = numpy.random.default_rng(0)

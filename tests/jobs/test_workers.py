@@ -7,6 +7,8 @@ import pytest
 from tracker.errors import TrackerError
 from tracker.jobs import workers
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_job_that_kills_its_process_fails_alone():
     jobs = [partial(os._exit, 1), partial(int, "7"), partial(int, "x"), partial(int, "9")]

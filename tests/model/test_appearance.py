@@ -5,8 +5,8 @@ import pytest
 from drawn import SCHEME, draw_examples, learn
 
 from tracker.errors import TrackerError
+from tracker.geometry import align, radius
 from tracker.model.scheme import Contour, Scheme
-from tracker.model.shape import align, radius
 from tracker.training.config.appearance import AppearanceConfig
 from tracker.training.learners.appearance import lay_out
 from tracker.warp.software import SoftwareWarper

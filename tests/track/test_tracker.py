@@ -1,13 +1,15 @@
+import pickle
 import subprocess
 import sys
+import tracemalloc
 
 import cv2
 import numpy as np
 import pytest
 
 from tracker import Tracker, TrackerError
+from tracker.geometry import radius
 from tracker.model.file import load_model
-from tracker.model.shape import radius
 from tracker.render.synthetic import SyntheticClip
 from tracker.track.smoothing import Smoother
 
@@ -134,6 +136,34 @@ def test_grey_strided_and_resized_frames_track_alike(astronaut):
     grey = cv2.cvtColor(astronaut, cv2.COLOR_BGR2GRAY)
     for frame in grey, grey[:, :, None], np.asfortranarray(astronaut), astronaut[:400, :400]:
         np.testing.assert_allclose(Tracker(model=MODEL).step(frame)[0].points, expected.points, atol=1.5)
+
+
+@pytest.mark.parametrize("view", [np.s_[:, :, ::-1], np.s_[:, ::-1], np.s_[::-1, 7:, 1]], ids=str)
+def test_a_strided_frame_gives_the_same_points_and_only_its_roi_is_copied(astronaut, view):
+    frame = scene(astronaut, size=(1920, 1080))[0]
+    strided = frame[::-1].copy()[view] if view[0].step else frame[view]
+    plain, other = Tracker(model=MODEL), Tracker(model=MODEL)
+    for _ in range(2):
+        np.testing.assert_array_equal(other.step(strided)[0].points, plain.step(strided.copy())[0].points)
+    tracemalloc.start()
+    other.step(strided)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < strided.size / 10
+
+
+def test_a_face_is_complete_and_picklable_whichever_faces_were_read():
+    def follow():
+        tracker = Tracker(model=MODEL)
+        return (
+            tracker.step(frame, seconds)[0]
+            for seconds, frame, _ in SyntheticClip(MODEL.appearance).frames(12)
+        )
+
+    every = [face.expression for face in follow()]
+    last = pickle.loads(pickle.dumps(list(follow())[-1]))
+    assert last.expression == every[-1] != every[0]
+    np.testing.assert_allclose(last.project(last.points3d), last.points, atol=0.01)
 
 
 def test_frames_of_any_size_may_follow_each_other(astronaut):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tracker.errors import TrackerError
-from tracker.model.shape import as_complex, as_points, radius
+from tracker.geometry import as_complex, as_points, radius
 from tracker.training.learners.shape import learn_shape_model
 
 

@@ -14,6 +14,8 @@ from tracker.data.examples import load_examples
 from tracker.training.config.schema import parse_config
 from tracker.training.trainer import train_model
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):

@@ -8,8 +8,8 @@ import pytest
 from tracker.data.annotations.read import read_labels
 from tracker.data.annotations.write import save_shape
 from tracker.errors import TrackerError
+from tracker.geometry import align
 from tracker.io.sources import Source
-from tracker.model.shape import align
 from tracker.training.config.schema import load_config
 from tracker.ui.annotate import picking
 from tracker.ui.annotate.editing import Editing
@@ -156,3 +156,17 @@ def test_a_long_video_is_surveyed_evenly_in_bounded_memory_even_if_it_breaks_off
     assert picking.POOL <= len(numbers) <= 2 * picking.POOL
     assert len(set(np.diff(numbers))) == 1 and numbers[-1] > 2980
     assert "breaks off" in caplog.text
+
+
+def test_a_kill_between_the_first_label_and_its_progress_resumes_with_that_scheme():
+    folder, example = Folder(Path("labels")), EXAMPLES[0]
+    name = folder.add_image("frame.png", cv2.imencode(".png", example.image)[1].tobytes())
+    item = Item(name=name, source="clip", origin="0")
+    folder.save(folder.work.but(model=None, items=(item,)))
+    progress = Path("labels/.annotate/progress.json")
+    before = progress.read_bytes()
+    labelled = item.at(example.points).but(status="labelled")
+    folder.save(folder.work.but(count=36, contours=drawn.SCHEME.contours, items=(labelled,)))
+    progress.write_bytes(before)
+    work = Folder(Path("labels")).work
+    assert (work.count, len(work.contours), work.items) == (36, 4, (labelled,))

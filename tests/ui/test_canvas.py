@@ -7,9 +7,9 @@ import pytest
 from standins import face_of
 
 from tracker.gl.context import GL
-from tracker.ui import style
+from tracker.render import palette
+from tracker.render.overlay import MODES, Overlay
 from tracker.ui.canvas import Box
-from tracker.ui.overlay import MODES, Overlay
 from tracker.ui.scene import Scene
 from tracker.ui.view import View, whole
 from tracker.warp.warper import make_warper
@@ -28,7 +28,7 @@ def centre_of(weights):
 
 def test_a_line_is_antialiased_and_has_its_width(window):
     canvas = window.begin()
-    canvas.lines(np.array([[[20, 20], [420, 153.0]], [[np.nan, 0], [5, 5]]]), 2, style.WHITE)
+    canvas.lines(np.array([[[20, 20], [420, 153.0]], [[np.nan, 0], [5, 5]]]), 2, palette.WHITE)
     covered = ink(canvas)
     assert covered.sum() == pytest.approx(2 * np.hypot(400, 133), rel=0.03)
     assert len(np.unique(covered)) > 50
@@ -41,7 +41,7 @@ def test_a_point_is_drawn_on_its_pixel(window, mirrored):
     view = View.fitting(whole(image), Box(0, 0, 640, 480), mirrored=mirrored)
     view.draw(canvas := window.begin(), image)
     pixel = centre_of(ink(canvas) * (ink(canvas) > 0.2))
-    window.begin().dots(view.to_canvas(np.array([9, 7])), 4, style.WHITE)
+    window.begin().dots(view.to_canvas(np.array([9, 7])), 4, palette.WHITE)
     assert centre_of(ink(canvas)) == pytest.approx(pixel, abs=0.2)
     assert (pixel[0] > 320) == mirrored
     assert view.to_image(pixel) == pytest.approx((9, 7), abs=0.02)
@@ -88,7 +88,7 @@ def test_the_opengl_warper_leaves_the_window_as_it_was(request, cartoon, made_fi
     example, pictures = drawn.draw_examples(1)[0], []
     for between in (make_warper("software"), warper or make_warper("opengl")):
         canvas = window.begin()
-        canvas.panel(Box(10, 10, 300, 200), style.KEYCAP)
+        canvas.panel(Box(10, 10, 300, 200), palette.KEYCAP)
         texture = cartoon.appearance.sample(between, example.image, example.points)
         canvas.text("after", 400, 400)
         pictures.append((canvas.read(), texture))
@@ -115,6 +115,6 @@ def test_any_point_count_displays_in_every_mode(window, cartoon, count):
 def test_the_blue_axis_points_where_the_head_does(cartoon, angles, way):
     lines = {}
     canvas = SimpleNamespace(lines=lambda ends, _, colour: lines.update({colour: ends}), dots=lambda *_: None)
-    Overlay(cartoon).draw_axes(canvas, View(np.zeros(2), np.ones(2)), face_of(angles=angles))
-    direction = np.diff(lines[style.BLUE], axis=0)[0]
+    Overlay(cartoon).draw_axes(canvas, face_of(angles=angles), np.asarray)
+    direction = np.diff(lines[palette.BLUE], axis=0)[0]
     assert direction / np.linalg.norm(direction) == pytest.approx(way, abs=0.05)

@@ -15,9 +15,12 @@ from tracker import Tracker, read_recording
 from tracker.cli.main import main
 from tracker.io.sources import Source, open_source
 from tracker.jobs.sinks import Sinks
-from tracker.ui import live, playback, style
+from tracker.render import palette
+from tracker.ui import live, playback
 from tracker.ui.live import LiveView
 from tracker.ui.replay import Replay
+
+pytestmark = pytest.mark.slow
 
 
 def turn(view, model):
@@ -67,7 +70,7 @@ def test_only_a_camera_is_mirrored_and_only_on_screen(window, model, clip, camer
             turn(view, model)
         view.scene.draw(window.begin(), image, view.faces)
     picture = window.canvas.read().astype(int)
-    mesh = np.abs(picture - 255 * np.array(style.ACCENT[2::-1])).max(2) < 25
+    mesh = np.abs(picture - 255 * np.array(palette.ACCENT[2::-1])).max(2) < 25
     skin = picture[:, :, 2] > picture[:, :, 0] + 30
     for part in (mesh, skin):
         assert (np.nonzero(part)[1].mean() > picture.shape[1] / 2) == camera
@@ -96,7 +99,7 @@ def test_a_camera_unplugged_for_a_while_keeps_recording(window, model, clip, mon
         view = LiveView(window, source, tracker)
         view.scene.draw = lambda *shown: (waits.extend(shown[3]), device.captured > 12 and window.close())
         view.run([Path("camera.csv")])
-    assert ("Waiting for camera 0", style.AMBER) in waits
+    assert ("Waiting for camera 0", palette.AMBER) in waits
     assert np.diff(read_recording("camera.csv")["timestamp"]).max() > 1
 
 

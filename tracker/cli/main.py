@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from tracker import __version__
 from tracker.errors import TrackerError
 from tracker.io.settings import configure_opencv, describe_error
 
@@ -52,9 +53,7 @@ def make_parser(chosen: str | None) -> Parser:
 def dispatch(words: Sequence[str]) -> int | None:
     args = make_parser(words[0] if words else None).parse_args(words)
     if args.version:
-        from importlib.metadata import version
-
-        print(f"tracker {version('tracker')}")
+        print(f"tracker {__version__}")
         return 0
     if args.command is None:
         return import_module("tracker.cli.live").run_bare()

@@ -146,15 +146,15 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def deinterleave(typing: Any, array: Any, index: Any, ways: Any) -> Any:
-    """The 16 x `ways` values from `index` on, dealt like cards into a tuple of `ways` vectors."""
+    """The 16 x `ways` values from `index` on, deinterleaved into a tuple of `ways` vectors."""
     if not isinstance(ways, types.IntegerLiteral):
         return None
     count = ways.literal_value
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values = builder.load(_address(context, builder, signature, args, LANES * count), align=1)
-        hands = [_pick(builder, values, range(first, LANES * count, count)) for first in range(count)]
-        floats = [_to_floats(builder, hand, array.dtype) for hand in hands]
+        parts = [_pick(builder, values, range(first, LANES * count, count)) for first in range(count)]
+        floats = [_to_floats(builder, part, array.dtype) for part in parts]
         return context.make_tuple(builder, signature.return_type, floats)
 
     return types.UniTuple(_LANES, count)(array, index, ways), lower

@@ -8,7 +8,7 @@ from tracker.arrays import Array
 from tracker.data.annotations.entry import present
 from tracker.data.annotations.read import Label
 from tracker.data.impute import smooth_covariance
-from tracker.model.shape import as_complex, as_points, radius
+from tracker.geometry import as_complex, as_points, complex_similarity, radius
 
 MIN_POINTS, MAX_POINTS = 3, 512
 MIN_RADIUS = 2.0  # pixels
@@ -67,7 +67,7 @@ def judge_shapes(shapes: Array) -> Verdicts:
     distances = np.sqrt(np.maximum(2 - 2 * straight, 0))
     swapped = (mirrored > straight + SWAP_MARGIN) & (mirrored > 0.8)
     scale = np.sqrt(shapes.shape[1])
-    errors = _unexplained(as_points(scale * _turned(units, typical)), as_points(scale * typical))
+    errors = _unexplained(as_points(scale * _rotated(units, typical)), as_points(scale * typical))
     worst, average = errors.max(1), np.sqrt((errors**2).mean(1))
 
     def above(values: Array, floor: float, times: float) -> Array:
@@ -90,8 +90,8 @@ def judge_shapes(shapes: Array) -> Verdicts:
     return verdicts
 
 
-def _turned(units: Array, target: Array) -> Array:
-    return units * np.exp(-1j * np.angle(units @ target.conj()))[:, None]
+def _rotated(units: Array, target: Array) -> Array:
+    return units * np.exp(1j * np.angle(complex_similarity(units, target)[0]))
 
 
 def _typical(units: Array) -> Array:
@@ -101,7 +101,7 @@ def _typical(units: Array) -> Array:
     same = abs(units @ typical.conj()) >= abs(units @ typical)
     if same.mean() < 0.5:
         typical, same = typical.conj(), ~same
-    return unit(np.median(as_points(_turned(units[same], typical)), axis=0))
+    return unit(np.median(as_points(_rotated(units[same], typical)), axis=0))
 
 
 def _unexplained(shapes: Array, typical: Array) -> Array:

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.geometry import radius
 from tracker.model.scheme import Scheme
-from tracker.model.shape import radius
 
 RADIUS = 56.0
 """Larger objects are shrunk to this radius, above which the fitter sees no more detail."""
@@ -47,7 +47,4 @@ def cropped(photo: Photo) -> Photo:
 
 
 def mirrored(photo: Photo, scheme: Scheme) -> Photo:
-    points = photo.points[list(scheme.mirror)] * np.array([-1, 1], np.float32) + np.array(
-        [photo.image.shape[1] - 1, 0], np.float32
-    )
-    return Photo(cv2.flip(photo.image, 1), points)
+    return Photo(cv2.flip(photo.image, 1), scheme.mirrored(photo.points, photo.image.shape[1]))

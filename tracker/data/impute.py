@@ -4,7 +4,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.data.annotations.entry import present
-from tracker.model.shape import as_complex, as_points, radius
+from tracker.geometry import as_complex, as_points, complex_similarity, radius, similarity_basis
 
 ROUNDS = 6
 
@@ -29,11 +29,11 @@ def impute(shapes: Array) -> Array:
         return shapes
     given = as_complex(np.nan_to_num(shapes))
     mean = _mean_of_known(given, known)
-    scale_rotation, shift = _similarity(given, mean, known)
+    scale_rotation, shift = complex_similarity(given, mean, known)
     filled = np.where(known, scale_rotation * given + shift, mean)
     prior = smooth_covariance(as_points(mean), bending=0.02, noise=0.01)
     # The alignment saw only some of the points, so it must be free to differ from the whole shape's.
-    poses = as_points(np.array([mean, 1j * mean, np.ones_like(mean), 1j * np.ones_like(mean)])).reshape(4, -1)
+    poses = similarity_basis(mean)
     prior += poses.T @ poses
     rows = as_points(filled).reshape(len(shapes), -1)
     # The first round only bends the mean, lest the examples teach the model their own stopgaps.
@@ -51,24 +51,13 @@ def impute(shapes: Array) -> Array:
     return np.where(known[..., None], shapes, guessed)
 
 
-def _similarity(source: Array, target: Array, used: Array) -> tuple[Array, Array]:
-    """As `model.shape.similarity`, on complex points, counting only those that are `used`."""
-    weights = used / used.sum(-1, keepdims=True)
-    a_centre, b_centre = ((weights * points).sum(-1, keepdims=True) for points in (source, target))
-    a, b = source - a_centre, target - b_centre
-    scale_rotation = (weights * a.conj() * b).sum(-1, keepdims=True) / (weights * abs(a) ** 2).sum(
-        -1, keepdims=True
-    )
-    return scale_rotation, b_centre - scale_rotation * a_centre
-
-
 def _mean_of_known(shapes: Array, known: Array) -> Array:
     """The complex mean shape, grown outwards from the fullest example through the points that they share."""
     fullest = known.sum(1).argmax()
     mean, placed = shapes[fullest], known[fullest]
     for _ in range(ROUNDS):
         linked = (known & placed).sum(1) >= 2
-        scale_rotation, shift = _similarity(shapes[linked], mean, known[linked] & placed)
+        scale_rotation, shift = complex_similarity(shapes[linked], mean, known[linked] & placed)
         counts = known[linked].sum(0)
         mean = ((scale_rotation * shapes[linked] + shift) * known[linked]).sum(0) / np.maximum(counts, 1)
         placed = counts > 0

@@ -13,9 +13,9 @@ from tqdm import tqdm
 from tracker.data.examples import Example, load_examples
 from tracker.errors import TrackerError
 from tracker.evaluate.score import Trial, score
+from tracker.geometry import align, radius
 from tracker.jobs.workers import run_on_processes
 from tracker.model.scheme import Contour, Scheme
-from tracker.model.shape import align, radius
 from tracker.training.config.defaults import MIN_EXAMPLES, choose_scheme
 from tracker.training.config.protocol import Protocol
 from tracker.training.config.schema import Config
@@ -27,7 +27,7 @@ def most_frontal(examples: Sequence[Example], scheme: Scheme, count: int) -> lis
     if not scheme.mirror:
         raise TrackerError("evaluate.frontal needs symmetric landmarks: remove it, or give the mirror pairs")
     shapes = np.stack([example.points for example in examples])
-    mirrored = align(shapes[:, list(scheme.mirror)] * (-1, 1), shapes)
+    mirrored = align(scheme.mirrored(shapes), shapes)
     asymmetry = np.linalg.norm(mirrored - shapes, axis=-1).mean(1) / radius(shapes)
     return [examples[index] for index in np.sort(np.argsort(asymmetry, kind="stable")[:count])]
 

@@ -1,6 +1,5 @@
 """`tracker evaluate`: score a model or cross-validate a config, and draw the result."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from tracker.data.examples import load_examples
 from tracker.errors import TrackerError
 from tracker.evaluate.score import Trial, score, summarise
 from tracker.files import atomic, check_writable
+from tracker.limits import usable_cores
 from tracker.model.file import load_model
 from tracker.model.scheme import Scheme
 from tracker.training.config.schema import load_config
@@ -46,7 +46,7 @@ def _score_config(
     if "test_share" in protocol and not config.evaluate.splits:
         raise TrackerError("--test-share is for random splits: add --splits N")
     folds, scheme = plan(config, warper)
-    return cross_validate(folds, jobs or min(os.cpu_count() or 1, MAX_JOBS)), scheme
+    return cross_validate(folds, jobs or min(usable_cores(), MAX_JOBS)), scheme
 
 
 def evaluate(

@@ -11,8 +11,8 @@ from tracker.errors import TrackerError
 from tracker.evaluate.measures import point_to_curve, point_to_point
 from tracker.evaluate.starts import displaced, from_eyes
 from tracker.fit.fitter import Fitter
+from tracker.geometry import radius
 from tracker.model.model import Model
-from tracker.model.shape import radius
 from tracker.track.tracker import Tracker
 from tracker.training.config.protocol import Start
 from tracker.warp.warper import make_warper

@@ -4,8 +4,8 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.geometry import align, as_complex, as_points, similarity
 from tracker.model.scheme import Scheme
-from tracker.model.shape import align, as_complex, as_points, similarity
 
 
 def displaced(mean: Array, truth: Array) -> Array:

@@ -1,29 +1,12 @@
 """Expression from the 68 iBUG points, measured in the head's own axes against the person's neutral face."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from tracker.arrays import Array
 from tracker.compiled.jit import kernel, subkernel
-
-
-class Expression(NamedTuple):
-    """Each value is from 0 to 1, and left and right are the subject's.
-
-    An eye is 0 when shut and 1 when open as usual. The others are 0 at rest. `blink` is true while both
-    eyes are shut, so a blink starts where it turns true.
-    """
-
-    eye_left: float
-    eye_right: float
-    mouth_open: float
-    smile: float
-    brow_left: float
-    brow_right: float
-    blink: bool
-
+from tracker.face.face import Expression
 
 # In mm, for each value: what is usual at rest, the least and the most that rest can be, and the change
 # at full expression. They come from the spread of the labelled training faces.

@@ -1,63 +1,70 @@
-"""One face in one frame."""
+"""One face in one frame, as plain data."""
 
-from __future__ import annotations
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from typing import TYPE_CHECKING
+import numpy as np
 
-if TYPE_CHECKING:
-    from tracker.arrays import Array
-    from tracker.face.expression import Expression
-    from tracker.face.pose import Pose
-    from tracker.face.subject import Reading, Subject
+from tracker.arrays import Array, Points
+from tracker.face.camera import Camera
 
 
-class Face:
-    """`points` is (N, 2) float32 x, y in pixels, `id` names the track, and `confidence` is from 0 to 1.
+class Pose(NamedTuple):
+    """Where the head is, in the camera's axes: X is image-right, Y down and Z away.
 
-    `pose`, `points3d` and `expression` are computed when first read, and are None if the model lacks them.
-    `frame_size` is (width, height).
+    The angles are in degrees. Positive `yaw` is a turn to the subject's right, positive `pitch` is nose
+    down, and positive `roll` is clockwise in the image. `position` is x, y, z in mm, and the (3, 3)
+    `rotation` is Rx(pitch) Ry(yaw) Rz(roll).
     """
 
-    __slots__ = ("_reading", "_subject", "confidence", "frame_size", "id", "points", "seconds")
+    yaw: float
+    pitch: float
+    roll: float
+    position: Array
+    rotation: Array
 
-    def __init__(
-        self,
-        points: Array,
-        id: int,
-        confidence: float,
-        subject: Subject,
-        seconds: float,
-        frame_size: tuple[int, int],
-    ) -> None:
-        self.points = points
-        self.id = id
-        self.confidence = confidence
-        self.seconds = seconds
-        self.frame_size = frame_size
-        self._subject = subject
-        self._reading: Reading | None = None
 
-    @property
-    def pose(self) -> Pose | None:
-        return self._read()[0]
+class Expression(NamedTuple):
+    """Each value is from 0 to 1, and left and right are the subject's.
 
-    @property
-    def points3d(self) -> Array | None:
-        """(N, 3) float32 in mm from the camera: X is image-right, Y down and Z away."""
-        return self._read()[1]
+    An eye is 0 when shut and 1 when open as usual. The others are 0 at rest. `blink` is true while both
+    eyes are shut, so a blink starts where it turns true.
+    """
 
-    @property
-    def expression(self) -> Expression | None:
-        return self._read()[2]
+    eye_left: float
+    eye_right: float
+    mouth_open: float
+    smile: float
+    brow_left: float
+    brow_right: float
+    blink: bool
 
-    def project(self, points3d: Array) -> Array | None:
+
+@dataclass(slots=True, eq=False, repr=False)
+class Face:
+    """What was measured of one face. Whatever the model cannot give is None."""
+
+    points: Points
+    """(N, 2) float32 x, y in pixels."""
+    id: int
+    confidence: float
+    seconds: float = 0.0
+    frame_size: tuple[int, int] = (0, 0)
+    """Width and height."""
+    camera: Camera = field(default_factory=Camera)
+    pose: Pose | None = None
+    points3d: Array | None = None
+    """(N, 3) float32 in mm from the camera: X is image-right, Y down and Z away."""
+    expression: Expression | None = None
+
+    def project(self, points3d: Array) -> Points | None:
         """The (M, 2) pixels of (M, 3) points near this face, given in mm as `points3d` is."""
-        return None if (pose := self.pose) is None else self._subject.project(points3d, pose, self.frame_size)
-
-    def _read(self) -> Reading:
-        if self._reading is None:
-            self._reading = self._subject.read(self.points, self.seconds, self.frame_size)
-        return self._reading
+        if self.pose is None:
+            return None
+        fx, fy, cx, cy = self.camera.intrinsics(self.frame_size)
+        points3d = np.asarray(points3d)
+        depth = points3d[..., 2:] if self.camera.known else self.pose.position[2]
+        return points3d[..., :2] / depth * (fx, fy) + (cx, cy)
 
     def __repr__(self) -> str:
         x, y = self.points.mean(0)

@@ -8,6 +8,8 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.compiled.jit import kernel, subkernel
+from tracker.face.face import Pose
+from tracker.face.rotation import euler_angles
 from tracker.model.scheme import Scheme
 from tracker.model.shape3d import Shape3D
 
@@ -15,27 +17,14 @@ EYE_DISTANCE = 63.0  # mm between the eyes' centres, in an average adult
 NOMINAL_RADIUS = 55.0  # mm, for an object that we cannot tell to be a face
 MAX_STEPS, MIN_STEP = 12, 5e-4
 DEPTH_FREEDOM = 0.1  # a point's variance in the head's depth, against 1 across and down
-
-
-class Pose(NamedTuple):
-    """Where the head is, in the camera's axes: X is image-right, Y down and Z away.
-
-    The angles are in degrees. Positive `yaw` is a turn to the subject's right, positive `pitch` is nose
-    down, and positive `roll` is clockwise in the image. `position` is x, y, z in mm, and the (3, 3)
-    `rotation` is Rx(pitch) Ry(yaw) Rz(roll).
-    """
-
-    yaw: float
-    pitch: float
-    roll: float
-    position: Array
-    rotation: Array
+SCALE, SHIFT_X, SHIFT_Y, MODES = 3, 4, 5, 6
+"""Where each unknown lies in a step, after the rotation's three, and in the parameters."""
 
 
 class PoseModel(NamedTuple):
-    """A solid, ready to fit. `basis` is (N, 1 + K, 3) in mm: each point's mean, and then its modes.
+    """The 3D shape, ready to fit. `basis` is (N, 1 + K, 3) in mm: each point's mean, and then its modes.
 
-    The pose comes from the `rigid` points alone, each weighted by its `weights`: 1 / noise in mm.
+    The pose comes from the `rigid` points alone, each with its entry in `weights`: 1 / noise in mm.
     """
 
     basis: Array
@@ -65,10 +54,9 @@ def find_pose(
     points = np.ascontiguousarray(points, np.float32)
     if points.shape != (len(model.basis), 2):
         raise ValueError(f"expected {len(model.basis)} points, not an array of shape {points.shape}")
-    found, spaces = np.empty((5, 3)), np.empty((2, len(points), 3), np.float32)
+    found, spaces = np.empty((4, 3)), np.empty((2, len(points), 3), np.float32)
     _find_pose(points, model.basis, model.rigid, model.weights, *intrinsics, known, found, spaces)
-    yaw, pitch, roll = found[4].tolist()
-    return Pose(yaw, pitch, roll, found[3], found[:3]), spaces[0], spaces[1]
+    return Pose(*euler_angles(found[:3]), found[3], found[:3]), spaces[0], spaces[1]
 
 
 @kernel
@@ -85,12 +73,12 @@ def _find_pose(
     found: Array,
     spaces: Array,
 ) -> None:
-    """Fill `found` with the rotation, the position and the angles, and `spaces` with the 3D points."""
-    count, unknowns = len(points), 5 + basis.shape[1]
+    """Fill `found` with the rotation and the position, and `spaces` with the 3D points."""
+    count, unknowns = len(points), MODES - 1 + basis.shape[1]
     rays, state = np.zeros((count, 2)), np.zeros((2, unknowns))
     rotation, aim = np.zeros((3, 3)), np.zeros((3, 3))
     jacobian, normal = np.zeros((unknowns + 1, 2 * len(rigid))), np.zeros((unknowns, unknowns + 1))
-    parameters, step = state[0], state[1]  # three unused, scale, shift in x and y, and the modes' weights
+    parameters, step = state[0], state[1]
 
     # Fit in a camera that is aimed at the face, where perspective is a small correction.
     x = y = 0.0
@@ -111,27 +99,27 @@ def _find_pose(
         _linearise(rays, basis, rigid, weights, rotation, parameters, perspective, jacobian)
         _solve(jacobian, parameters, normal, step)
         _rotate(rotation, step[0] / 2, step[1] / 2, step[2] / 2)
-        parameters[4], parameters[5] = (
-            parameters[4] + parameters[3] * step[4],
-            parameters[5] + parameters[3] * step[5],
+        parameters[SHIFT_X], parameters[SHIFT_Y] = (
+            parameters[SHIFT_X] + parameters[SCALE] * step[SHIFT_X],
+            parameters[SHIFT_Y] + parameters[SCALE] * step[SHIFT_Y],
         )
-        parameters[3] *= math.exp(step[3])
-        for k in range(6, unknowns):
+        parameters[SCALE] *= math.exp(step[SCALE])
+        for k in range(MODES, unknowns):
             parameters[k] += step[k]
-        if step[0] ** 2 + step[1] ** 2 + step[2] ** 2 + step[3] ** 2 < MIN_STEP**2:
+        if step[0] ** 2 + step[1] ** 2 + step[2] ** 2 + step[SCALE] ** 2 < MIN_STEP**2:
             break
 
     _lift(rays, basis, rotation, aim, parameters, perspective, spaces)
     found[3, 0], found[3, 1], found[3, 2] = _multiply_transposed(
-        aim, parameters[4] / parameters[3], parameters[5] / parameters[3], 1 / parameters[3]
+        aim,
+        parameters[SHIFT_X] / parameters[SCALE],
+        parameters[SHIFT_Y] / parameters[SCALE],
+        1 / parameters[SCALE],
     )
     for k in range(3):
         found[0, k], found[1, k], found[2, k] = _multiply_transposed(
             aim, rotation[0, k], rotation[1, k], rotation[2, k]
         )
-    found[4, 0] = math.degrees(math.atan2(found[0, 2], math.hypot(found[0, 0], found[0, 1])))
-    found[4, 1] = math.degrees(math.atan2(-found[1, 2], found[2, 2]))
-    found[4, 2] = math.degrees(math.atan2(-found[0, 1], found[0, 0]))
 
 
 @subkernel
@@ -173,9 +161,9 @@ def _start(rays: Array, basis: Array, rotation: Array, parameters: Array) -> Non
         along += x * rays[i, 0] + y * rays[i, 1]
         across += x * rays[i, 1] - y * rays[i, 0]
         size += x * x + y * y
-        parameters[4] += rays[i, 0] / len(rays)
-        parameters[5] += rays[i, 1] / len(rays)
-    parameters[3] = math.hypot(along, across) / size
+        parameters[SHIFT_X] += rays[i, 0] / len(rays)
+        parameters[SHIFT_Y] += rays[i, 1] / len(rays)
+    parameters[SCALE] = math.hypot(along, across) / size
     _rotate(rotation, 0.0, 0.0, math.tan(math.atan2(across, along) / 2))
 
 
@@ -186,17 +174,17 @@ def _residual(
     """Point i of the turned model, and how far its ray passes from it in x and y, all in mm."""
     x, y, z = basis[i, 0, 0], basis[i, 0, 1], basis[i, 0, 2]
     for k in range(1, basis.shape[1]):
-        weight = parameters[5 + k]
+        weight = parameters[MODES - 1 + k]
         x, y, z = x + weight * basis[i, k, 0], y + weight * basis[i, k, 1], z + weight * basis[i, k, 2]
     x, y, z = _multiply(rotation, x, y, z)
-    distance = 1 / parameters[3]
+    distance = 1 / parameters[SCALE]
     depth = distance + perspective * z
     return (
         x,
         y,
         z,
-        rays[i, 0] * depth - parameters[4] * distance - x,
-        rays[i, 1] * depth - parameters[5] * distance - y,
+        rays[i, 0] * depth - parameters[SHIFT_X] * distance - x,
+        rays[i, 1] * depth - parameters[SHIFT_Y] * distance - y,
     )
 
 
@@ -211,15 +199,15 @@ def _linearise(
     perspective: float,
     jacobian: Array,
 ) -> None:
-    """A row of `jacobian` for each unknown, then one of misses; a column for each steady point's x and y."""
+    """A row of `jacobian` for each unknown, then the residuals; two columns for each rigid point."""
     for j in range(len(rigid)):
         i, w, u, v = rigid[j], weights[j], 2 * j, 2 * j + 1
         x, y, z, residual_x, residual_y = _residual(rays, basis, i, rotation, parameters, perspective)
-        jacobian[1, u], jacobian[2, u], jacobian[3, u], jacobian[4, u] = w * z, -w * y, w * x, w
-        jacobian[0, v], jacobian[2, v], jacobian[3, v], jacobian[5, v] = -w * z, w * x, w * y, w
+        jacobian[1, u], jacobian[2, u], jacobian[SCALE, u], jacobian[SHIFT_X, u] = w * z, -w * y, w * x, w
+        jacobian[0, v], jacobian[2, v], jacobian[SCALE, v], jacobian[SHIFT_Y, v] = -w * z, w * x, w * y, w
         for k in range(1, basis.shape[1]):
             x, y, z = _multiply(rotation, basis[i, k, 0], basis[i, k, 1], basis[i, k, 2])
-            jacobian[5 + k, u], jacobian[5 + k, v] = w * x, w * y
+            jacobian[MODES - 1 + k, u], jacobian[MODES - 1 + k, v] = w * x, w * y
         jacobian[-1, u], jacobian[-1, v] = w * residual_x, w * residual_y
 
 
@@ -233,8 +221,8 @@ def _solve(jacobian: Array, parameters: Array, normal: Array, step: Array) -> No
             for column in range(jacobian.shape[1]):
                 total += jacobian[a, column] * jacobian[b, column]
             normal[a, b] = total
-        normal[a, a] += 1.0 if a < 3 or a >= 6 else 0.0
-        normal[a, size] -= parameters[a] if a >= 6 else 0.0
+        normal[a, a] += 1.0 if a < SCALE or a >= MODES else 0.0
+        normal[a, size] -= parameters[a] if a >= MODES else 0.0
     for a in range(size):
         for b in range(a + 1, size):
             ratio = normal[a, b] / normal[a, a]
@@ -261,11 +249,11 @@ def _lift(
     nose_x, nose_y, nose_z = rotation[0, 2], rotation[1, 2], rotation[2, 2]
     stiffness = 1 - DEPTH_FREEDOM
     sink = -stiffness * nose_z / (1 - stiffness * (nose_x * nose_x + nose_y * nose_y))
-    distance = 1 / parameters[3]
+    distance = 1 / parameters[SCALE]
     for i in range(len(rays)):
         _, _, z, residual_x, residual_y = _residual(rays, basis, i, rotation, parameters, perspective)
         z += sink * (nose_x * residual_x + nose_y * residual_y)
         x, y = rays[i, 0] * (distance + perspective * z), rays[i, 1] * (distance + perspective * z)
         spaces[0, i, 0], spaces[0, i, 1], spaces[0, i, 2] = _multiply_transposed(aim, x, y, distance + z)
-        x, y = x - parameters[4] * distance, y - parameters[5] * distance
+        x, y = x - parameters[SHIFT_X] * distance, y - parameters[SHIFT_Y] * distance
         spaces[1, i, 0], spaces[1, i, 1], spaces[1, i, 2] = _multiply_transposed(rotation, x, y, z)

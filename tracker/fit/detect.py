@@ -1,4 +1,4 @@
-"""Proposing where objects may be, at every size, for the search to fit and the criterion to judge."""
+"""Proposing where objects may be, at every size, for the search to fit and the verifier to score."""
 
 import cmath
 import math
@@ -11,11 +11,12 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.compiled.jit import Handle, kernel
 from tracker.compiled.simd import padded, round_up
-from tracker.fit.roi import MAX_SIDE, Image, as_image, halve, shrink
+from tracker.fit.roi import Image, as_image, halve, shrink
 from tracker.fit.scan import TILE_HEIGHT, TILE_WIDTH, pack_detector, scan_tile
+from tracker.geometry import as_complex, radius
+from tracker.limits import MAX_SIDE
 from tracker.model.detector import WINDOW_PIXELS, Detector
 from tracker.model.features import CELL
-from tracker.model.shape import as_complex, radius
 
 PARTS = 4
 """On video, a scan of the whole frame is spread over this many frames."""

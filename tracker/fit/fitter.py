@@ -1,19 +1,20 @@
-"""The search: which steps run, from a detection, from a given start, or from the previous frame's fit."""
+"""Fitting one image: detect, search, verify, and run the prediction heads."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from tracker.arrays import Array
+from tracker.arrays import Array, Points
 from tracker.errors import TrackerError
+from tracker.fit.cascade import Cascade
 from tracker.fit.detect import PARTS, Proposal, Proposer
+from tracker.fit.search import Search
 from tracker.fit.state import State
 from tracker.fit.step import Predictor, Step
 from tracker.model.model import Model
-from tracker.model.shape import as_complex
 from tracker.warp.warper import Warper
 
 _VIDEO_TRIES, _STILL_TRIES = 2, 24
@@ -21,7 +22,7 @@ _VIDEO_TRIES, _STILL_TRIES = 2, 24
 
 
 class Fit(NamedTuple):
-    """(N, 2) float32 `points`, the criterion's `score`, and where the object is, as x + iy and in pixels."""
+    """(N, 2) float32 `points`, the verifier's `score`, and where the object is, as x + iy and in pixels."""
 
     points: Array
     score: float
@@ -47,21 +48,19 @@ class Fitter:
 
     def __init__(self, model: Model, warper: Warper) -> None:
         self.state = state = State(model.shape.mean, model.roi)
-        self.steps = [Step(stage, model.scheme, state, warper) for stage in model.cascade]
-        self.verifier = model.verifier and Predictor(model.verifier, model.scheme, state, warper)
-        self.proposer = Proposer(model.detector) if model.detector else None
-        self.schedule, self.thresholds = model.schedule, model.thresholds
-        self._first, self._mirror = model.schedule.track_from, list(model.scheme.mirror)
-        self.classic: Callable[[Array, Array], Array] | None = None
+        self.cascade = Cascade(
+            state, [Step(stage, model.scheme, state, warper) for stage in model.cascade], model.schedule
+        )
+        self.search: Search = self.cascade
         if model.search != "cascade":
             from tracker.fit.classic.search import ClassicSearch
 
-            self.classic = ClassicSearch(model.search, model.stages, model.appearance, model.scheme, warper)
-
-    def _run(self, image: Array, first: int, last: int | None = None) -> None:
-        self.state.load_roi(image)
-        for step in self.steps[first:last]:
-            step()
+            self.search = ClassicSearch(model, self.cascade, warper)
+        self.verifier = model.verifier and Predictor(model.verifier, model.scheme, state, warper)
+        self.heads = [Predictor(head, model.scheme, state, warper) for head in model.heads]
+        self.proposer = Proposer(model.detector) if model.detector else None
+        self.thresholds = model.thresholds
+        self._scheme = model.scheme
 
     def _verify(self) -> Fit:
         state = self.state
@@ -69,71 +68,56 @@ class Fitter:
         centre, radius, inside = state.place()
         return Fit(state.points.copy(), score if inside else -math.inf, centre, radius)
 
-    def follow(self, image: Array, start: Array) -> Fit:
+    def follow(self, image: Array, start: Points) -> Fit:
         """Fit from a close start, such as the previous frame's fit."""
-        state, first = self.state, self._first
-        state.points[:] = start if self.classic is None else self.classic(image, start)
-        state.load_roi(image)
-        if self.classic is None:
-            if self.steps[first]() > self.schedule.astray:
-                self._run(image, 0, first + 1)
-            for step in self.steps[first + 1 :]:
-                step()
+        self.search.follow(image, start)
         return self._verify()
 
-    def recover(self, image: Array, start: Array) -> Fit:
+    def recover(self, image: Array, start: Points) -> Fit:
         """Fit from a rough start, whose shape may be wrong: only its pose is kept."""
-        self.state.points[:] = start
-        self.state.reset_shape()
-        self._run(image, 0, self.schedule.coarse)
+        self.cascade.place(image, start)
         if (coarse := self._verify()).score < self.thresholds.after_coarse:
             return coarse
-        self._run(image, 0, max(self._first, self.schedule.coarse))
-        if self.classic is not None:
-            self.state.reset_shape()
-        return self.follow(image, self.state.points)
+        self.search.acquire(image)
+        return self._verify()
 
-    def _average(self, image: Array, start: Array) -> Fit:
-        """The mean of the fits from starts around `start`, and the mean of their scores."""
-        shape, fits = as_complex(start), []
-        for phase in np.exp(2j * np.pi * np.arange(self.schedule.restarts) / self.schedule.restarts):
-            shift, scale_rotation = (
-                self.schedule.restart_shift * phase,
-                np.exp(self.schedule.restart_scale * phase**2),
-            )
-            self.state.shared.points[:] = (
-                (shape - shape.mean()) * scale_rotation + shape.mean() + shift * shape.std()
-            )
-            self._run(image, max(self._first, len(self.steps) - self.schedule.restart_stages))
-            fits.append(self._verify())
-        return _mean(fits)
+    def _average(self, image: Array, start: Points) -> Fit:
+        return _mean([self._verify() for _ in self.cascade.restarts(image, start)])
 
     def polish(self, image: Array, fit: Fit) -> Fit:
         """Average many fits, in the image and in its mirror: the stages err differently in each."""
-        if not self.schedule.restarts or fit.score == -math.inf:
+        if not self.cascade.schedule.restarts or fit.score == -math.inf:
             return fit
         if (first := self._average(image, fit.points)).score == -math.inf:
             return first
         fits = [self._average(image, first.points)]
-        if self._mirror:
+        if self._scheme.mirror:
             left = max(int(fit.centre.real - 4 * fit.radius), 0)
             right = min(int(fit.centre.real + 4 * fit.radius), image.shape[1])
-
-            def mirrored(points: Array) -> Array:
-                return (points[self._mirror] * (-1, 1) + (right - 1, 0)).astype(np.float32)
-
-            other = self._average(cv2.flip(image[:, left:right], 1), mirrored(first.points))
-            fits.append(fits[0]._replace(points=mirrored(other.points), score=other.score))
+            other = self._average(
+                cv2.flip(image[:, left:right], 1), self._scheme.mirrored(first.points, right)
+            )
+            fits.append(
+                fits[0]._replace(points=self._scheme.mirrored(other.points, right), score=other.score)
+            )
         return _mean(fits)
 
-    def fit(self, image: Array, start: Array) -> tuple[Array, float]:
+    def fit(self, image: Array, start: Points) -> tuple[Points, float]:
         """The points and confidence in a still, from any start."""
-        if self.classic is None:
-            self.state.points[:] = start
-            self._run(image, 0, max(self._first, self.schedule.coarse))
-            start = self.state.points
-        fit = self.polish(image, self.follow(image, start))
+        self.search.converge(image, start)
+        fit = self.polish(image, self._verify())
         return fit.points, fit.confidence
+
+    def predict(self, image: Array, points: Points) -> dict[str, Array]:
+        """The outputs of the model's heads at a finished fit, by name."""
+        outputs: dict[str, Array] = {}
+        if self.heads:
+            self.state.points[:] = points
+            self.state.load_roi(image)
+        for head in self.heads:
+            head()
+            outputs |= head.outputs()
+        return outputs
 
     def detect(self, image: Array, known: Sequence[Fit], part: int | None = None) -> list[Fit]:
         """The objects in a video frame other than those `known`, from the whole scan or one part of it."""

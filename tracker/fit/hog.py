@@ -1,4 +1,4 @@
-"""Gradient orientation cells: the texture that the default model and the detector read."""
+"""Histograms of oriented gradients (Dalal and Triggs, 2005), which the cascade and the detector read."""
 
 from typing import NamedTuple
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.arrays import Array
+from tracker.arrays import Array, ComplexShape
 from tracker.compiled.jit import subkernel
 from tracker.compiled.simd import (
     LANES,
@@ -22,13 +22,13 @@ from tracker.compiled.simd import (
     store,
 )
 from tracker.errors import TrackerError
+from tracker.limits import MAX_SIDE
 from tracker.model.features import LEVELS, Roi
 
 MIN_SIDE = 16
 """The kernels need an image at least this wide and high."""
-MAX_SIDE = 16384
 FIXED_POINT = 256
-"""One grey level. Views hold 8.8 fixed point, which keeps what averaging gains in a dark frame."""
+"""One grey level. Levels hold 8.8 fixed point, which keeps what averaging gains in a dark frame."""
 _SIDE = 416
 
 
@@ -39,23 +39,33 @@ class Image(NamedTuple):
     channels: int
 
 
+def check_size(width: int, height: int) -> None:
+    if not (MIN_SIDE <= width <= MAX_SIDE and MIN_SIDE <= height <= MAX_SIDE):
+        raise TrackerError(f"an image's sides must be {MIN_SIDE} to {MAX_SIDE} pixels, not {width}x{height}")
+
+
 def as_image(frame: Array) -> Image:
     """A uint8 grey or BGR array as the kernels read it."""
     height, width = frame.shape[:2]
-    if not (MIN_SIDE <= width <= MAX_SIDE and MIN_SIDE <= height <= MAX_SIDE):
-        raise TrackerError(f"an image's sides must be {MIN_SIDE} to {MAX_SIDE} pixels, not {width}x{height}")
+    check_size(width, height)
+    if frame.ndim == 3 and frame.strides[2] != 1:
+        frame = np.dstack(list(frame.transpose(2, 0, 1)))  # a plane at a time is five times as fast
     pixels = frame.ravel()
     pixels.flags.writeable = False  # writable and read-only frames then share one compilation
     return Image(pixels, width, height, frame.shape[2] if frame.ndim == 3 else 1)
+
+
+LEFT, TOP, STEP = range(3)
+WIDTH, HEIGHT = range(2)
 
 
 class Pyramid(NamedTuple):
     levels: tuple[Array, ...]
     """Flat uint16 images, each half the size of the one before."""
     sizes: Array
-    """(LEVELS, 2): their widths and heights."""
+    """(LEVELS, 2): their WIDTH and HEIGHT."""
     placement: Array
-    """The image's column and row at the view's corner, and the factor by which it is shrunk."""
+    """The image's column LEFT and row TOP at the ROI's corner, and the factor STEP by which it is shrunk."""
     row: Array
     radius: float
     margin: float
@@ -124,7 +134,7 @@ def halve(pixels: Array, width: int, height: int, out: Array) -> None:
 
 @subkernel
 def _extent(low: float, high: float, step: int, side: int) -> tuple[int, int]:
-    """The first image pixel and the count of view pixels that cover `low` to `high`, inside the image."""
+    """The first image pixel and the count of ROI pixels that cover `low` to `high`, inside the image."""
     # Corners stay on a fixed grid, so that a still face gives the same pixels from frame to frame.
     grid = step << (LEVELS - 1)
     first = int(low) // grid * grid if 0 < low < side else (side if low >= side else 0)
@@ -134,32 +144,46 @@ def _extent(low: float, high: float, step: int, side: int) -> tuple[int, int]:
 
 
 @subkernel
-def load_roi(pyramid: Pyramid, image: Image, points: Array, radius: float) -> None:
-    """Fill the view with the surroundings of complex `points`."""
+def place_roi(
+    pyramid: Pyramid, image_width: int, image_height: int, points: ComplexShape, radius: float
+) -> None:
+    """Set the pyramid's placement and sizes, to hold the surroundings of `points`."""
     left = right = points[0].real
     top = bottom = points[0].imag
     for i in range(len(points)):
         left, right = min(left, points[i].real), max(right, points[i].real)
         top, bottom = min(top, points[i].imag), max(bottom, points[i].imag)
-    widest = min(image.width, image.height) // MIN_SIDE
+    widest = min(image_width, image_height) // MIN_SIDE
     ratio = radius / pyramid.radius
     step = int(ratio) if 1 <= ratio < widest else (1 if ratio < 1 else widest)
     margin = pyramid.margin * radius
-    x, width = _extent(left - margin, right + margin, step, image.width)
-    y, height = _extent(top - margin, bottom + margin, step, image.height)
-    pyramid.placement[0], pyramid.placement[1], pyramid.placement[2] = x, y, step
-    shrink(image, x, y, step, width, height, pyramid.row, pyramid.levels[0])
+    x, width = _extent(left - margin, right + margin, step, image_width)
+    y, height = _extent(top - margin, bottom + margin, step, image_height)
+    pyramid.placement[LEFT], pyramid.placement[TOP], pyramid.placement[STEP] = x, y, step
     for level in range(LEVELS):
-        pyramid.sizes[level, 0], pyramid.sizes[level, 1] = width >> level, height >> level
-        if level:
-            halve(pyramid.levels[level - 1], width >> level - 1, height >> level - 1, pyramid.levels[level])
+        pyramid.sizes[level, WIDTH], pyramid.sizes[level, HEIGHT] = width >> level, height >> level
+
+
+@subkernel
+def fill_pyramid(pyramid: Pyramid, image: Image, left: int, top: int) -> None:
+    """Read the placed ROI, whose corner is at `left`, `top` in `image`."""
+    sizes, levels = pyramid.sizes, pyramid.levels
+    shrink(
+        image, left, top, pyramid.placement[STEP], sizes[0, WIDTH], sizes[0, HEIGHT], pyramid.row, levels[0]
+    )
+    for level in range(LEVELS - 1):
+        halve(levels[level], sizes[level, WIDTH], sizes[level, HEIGHT], levels[level + 1])
 
 
 @subkernel
 def choose_level(pyramid: Pyramid, spacing: float) -> tuple[int, complex, float]:
     """The level for samples `spacing` image pixels apart; and `origin` and `zoom`, where an image
     position z = x + iy lies at `(z - origin) * zoom` in that level."""
-    level, step = 0, pyramid.placement[2]
+    level, step = 0, pyramid.placement[STEP]
     while level < LEVELS - 1 and spacing > pyramid.coarsen * step:
         level, step = level + 1, 2 * step
-    return level, complex(pyramid.placement[0], pyramid.placement[1]) + (step - 1) * (0.5 + 0.5j), 1 / step
+    return (
+        level,
+        complex(pyramid.placement[LEFT], pyramid.placement[TOP]) + (step - 1) * (0.5 + 0.5j),
+        1 / step,
+    )

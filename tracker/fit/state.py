@@ -1,27 +1,37 @@
-"""What the steps of one search share: the image, the view of it, and the points."""
+"""What the steps of one search share: the image, its ROI pyramid, and the points."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tracker.arrays import Array
+from tracker.arrays import Array, ComplexShape
 from tracker.compiled.jit import Handle, kernel, subkernel
-from tracker.fit.roi import Image, Pyramid, as_image, load_roi, make_pyramid
+from tracker.fit.roi import (
+    LEFT,
+    TOP,
+    Image,
+    Pyramid,
+    as_image,
+    check_size,
+    fill_pyramid,
+    make_pyramid,
+    place_roi,
+)
 from tracker.model.features import Roi
 
 MIN_RADIUS = 7.0
 
 
 class Shared(NamedTuple):
-    points: Array
+    points: ComplexShape
     """(N,) complex64: the current fit, as x + iy."""
-    mean: Array
+    mean: ComplexShape
     pyramid: Pyramid
 
 
 @subkernel
-def pose(points: Array, mean: Array) -> tuple[np.complex64, np.complex64]:
-    """`scale_rotation` and `centre`, where `scale_rotation * mean + centre` is closest to `points`. |turn| is the radius."""
+def pose(points: ComplexShape, mean: ComplexShape) -> tuple[np.complex64, np.complex64]:
+    """The `scale_rotation * mean + centre` that is closest to `points`. Its scale is their radius."""
     scale_rotation = centre = np.complex64(0)
     for i in range(len(points)):
         scale_rotation += points[i] * mean[i].conjugate()
@@ -30,14 +40,19 @@ def pose(points: Array, mean: Array) -> tuple[np.complex64, np.complex64]:
 
 
 @kernel
-def _load_roi(handle: Handle, pixels: Array, width: int, height: int, channels: int) -> None:
-    shared = handle.value
-    load_roi(
-        shared.pyramid,
-        Image(pixels, width, height, channels),
-        shared.points,
-        abs(pose(shared.points, shared.mean)[0]),
-    )
+def _place_roi(handle: Handle, width: int, height: int) -> None:
+    points, mean, pyramid = handle.value
+    place_roi(pyramid, width, height, points, abs(pose(points, mean)[0]))
+
+
+@kernel
+def _load_roi(handle: Handle, pixels: Array, width: int, height: int, channels: int, cropped: bool) -> None:
+    points, mean, pyramid = handle.value
+    left = top = 0
+    if not cropped:
+        place_roi(pyramid, width, height, points, abs(pose(points, mean)[0]))
+        left, top = pyramid.placement[LEFT], pyramid.placement[TOP]
+    fill_pyramid(pyramid, Image(pixels, width, height, channels), left, top)
 
 
 @kernel
@@ -51,7 +66,7 @@ def _place(handle: Handle, reset_shape: bool) -> tuple[complex, float]:
 
 
 class State:
-    """One search in progress. Steps read the view or `image`, and move `points` (N, 2) in place."""
+    """One search in progress. Steps read the pyramid or `image`, and move `points` (N, 2) in place."""
 
     def __init__(self, mean: Array, roi: Roi) -> None:
         self.mean = np.array(mean, np.float32, order="C")
@@ -65,7 +80,13 @@ class State:
     def load_roi(self, image: Array) -> None:
         """Take the surroundings of the current points from a uint8 grey or BGR image."""
         self.image = image
-        _load_roi(self._handle, *as_image(image))
+        if strided := not image.flags.c_contiguous:  # such as a mirrored view: copy the ROI and no more
+            check_size(*image.shape[1::-1])
+            _place_roi(self._handle, *image.shape[1::-1])
+            left, top, step = self.shared.pyramid.placement.tolist()
+            width, height = self.shared.pyramid.sizes[0].tolist()
+            image = image[top : top + step * height, left : left + step * width]
+        _load_roi(self._handle, *as_image(image), strided)
 
     def reset_shape(self) -> None:
         """Replace the points by the mean shape in their pose."""

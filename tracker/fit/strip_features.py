@@ -1,4 +1,4 @@
-"""The ASM step's features: a strip along each landmark's normal."""
+"""Strip features, for learnt ASM steps: a strip along each landmark's normal."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.compiled.jit import Handle, kernel, subkernel
 from tracker.compiled.simd import LANES, Lanes, fill, load, maximum, padded, round_up, sqrt, store
-from tracker.fit.roi import FIXED_POINT, choose_level
+from tracker.fit.roi import FIXED_POINT, HEIGHT, WIDTH, choose_level
 from tracker.fit.state import Shared, State, pose
 from tracker.model.features import STRIP_FEATURES, STRIP_LENGTH, STRIP_WIDTH, Strips
 from tracker.warp.software import bilinear
@@ -21,7 +21,7 @@ class _Sampler(NamedTuple):
     gain: float
     floor: float
     places: Array
-    """Four rows, one column a landmark: x and y in the view, and the step in each along the normal."""
+    """Four rows, one column a landmark: x and y in the level, and the step in each along the normal."""
     strips: Array
     differences: Array
     features: Array
@@ -70,7 +70,7 @@ def _read(handle: Handle) -> None:
     for i in range(count):
         place, step = (shared.points[i] - origin) * zoom, scale_rotation * directions[i] * (spacing * zoom)
         places[0, i], places[1, i], places[2, i], places[3, i] = place.real, place.imag, step.real, step.imag
-    pixels, width, height = pyramid.levels[level], pyramid.sizes[level, 0], pyramid.sizes[level, 1]
+    pixels, width, height = pyramid.levels[level], pyramid.sizes[level, WIDTH], pyramid.sizes[level, HEIGHT]
     # Last block first: what it writes past a row's end is then overwritten by the next row's start.
     for first in range(stride - LANES, -1, -LANES):
         x, y = load(places, first), load(places, stride + first)

@@ -1,4 +1,4 @@
-"""The AAM step's features: gradient cells of the shape-free texture."""
+"""Texture features: HOG of the image, warped to a patch's frame."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from tracker.arrays import Array
 from tracker.compiled.jit import Handle, kernel
 from tracker.compiled.simd import padded
 from tracker.fit.hog import HogBuffers, compute_hog, hog_buffers
-from tracker.fit.roi import choose_level
+from tracker.fit.roi import HEIGHT, WIDTH, choose_level
 from tracker.fit.state import Shared, State, pose
 from tracker.model.features import Patch
 from tracker.warp.software import Raster, make_raster, map_pixels, sample
@@ -29,7 +29,7 @@ class _Sampler(NamedTuple):
 
 @kernel
 def _warp(handle: Handle, in_software: bool) -> int:
-    """Place the mesh in the view and return the level that it lies in; in software, also sample it."""
+    """Place the mesh in the pyramid and return the level that it lies in; in software, also sample it."""
     shared, anchors, pivot, ring, spacing, raster, vertices, texture, _ = handle.value
     scale_rotation, centre = pose(shared.points, shared.mean)[0], np.complex64(0)
     for i in pivot:
@@ -45,7 +45,7 @@ def _warp(handle: Handle, in_software: bool) -> int:
         vertices[v, 0], vertices[v, 1] = (place - origin).real * zoom, (place - origin).imag * zoom
     if in_software:
         map_pixels(raster, vertices)
-        width, height = shared.pyramid.sizes[level, 0], shared.pyramid.sizes[level, 1]
+        width, height = shared.pyramid.sizes[level, WIDTH], shared.pyramid.sizes[level, HEIGHT]
         sample(shared.pyramid.levels[level], width, height, raster.xs, raster.ys, raster.size, texture)
     return level
 
@@ -58,7 +58,7 @@ def _compute_hog(handle: Handle) -> None:
 
 
 class PatchSampler:
-    """Reads the cells of the shape-free texture under the state's points into `features`."""
+    """Reads HOG of a patch under the state's points into `features`."""
 
     def __init__(self, patch: Patch, state: State, warper: Warper) -> None:
         frame = patch.frame

@@ -10,7 +10,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.io.settings import MAX_PIXELS
+from tracker.limits import MAX_PIXELS
 
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm"}
@@ -45,6 +45,11 @@ def read_image(path: Path | str, *, rotate: bool = True) -> Array:
         raise TrackerError(too_large)
     image = image if image.dtype == np.uint8 else _eight_bit(image)
     return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+
+
+def write_image(path: Path, image: Array) -> None:
+    """Through bytes, because imwrite fails on non-ASCII paths in Windows."""
+    path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
 
 
 def _eight_bit(image: Array) -> Array:

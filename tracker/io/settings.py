@@ -3,7 +3,8 @@
 import os
 from typing import NamedTuple
 
-MAX_PIXELS = 2**28
+from tracker.limits import MAX_PIXELS
+
 BACKENDS = ("any", "v4l2", "msmf", "dshow", "avfoundation", "gstreamer")
 DATA_FORMATS = ("csv", "jsonl", "npz")
 # OpenCV's wheels have no H.264 encoder.

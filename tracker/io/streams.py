@@ -15,6 +15,7 @@ from pythonosc.osc_message_builder import OscMessageBuilder
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.face.rotation import quaternion
 from tracker.io.settings import Destination
 
 if TYPE_CHECKING:
@@ -76,8 +77,7 @@ def vmc(face: Face | None, seconds: float) -> bytes:
     if face and face.pose:
         # Unity's axes are the subject's right, up and forward: ours negated, which leaves a rotation alone.
         # A bone's position is relative to its parent, so the head's distance from the camera has no place.
-        angles = (face.pose.pitch, face.pose.yaw, face.pose.roll)
-        messages.append(("/VMC/Ext/Bone/Pos", ["Head", 0.0, 0.0, 0.0, *_quaternion(*angles)]))
+        messages.append(("/VMC/Ext/Bone/Pos", ["Head", 0.0, 0.0, 0.0, *quaternion(face.pose.rotation)]))
     if face and (shown := face.expression):
         shapes = {
             "A": shown.mouth_open,
@@ -88,17 +88,6 @@ def vmc(face: Face | None, seconds: float) -> bytes:
         messages += [("/VMC/Ext/Blend/Val", [name, float(value)]) for name, value in shapes.items()]
         messages.append(("/VMC/Ext/Blend/Apply", []))
     return _bundle(messages)
-
-
-def _quaternion(*degrees: float) -> tuple[float, float, float, float]:
-    """x, y, z, w of Rx Ry Rz."""
-    (cx, sx), (cy, sy), (cz, sz) = ((math.cos(half), math.sin(half)) for half in np.radians(degrees) / 2)
-    return (
-        sx * cy * cz + cx * sy * sz,
-        cx * sy * cz - sx * cy * sz,
-        cx * cy * sz + sx * sy * cz,
-        cx * cy * cz - sx * sy * sz,
-    )
 
 
 def _bundle(messages: Iterable[Message]) -> bytes:

@@ -13,6 +13,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.fit.strip_features import StripSampler
 from tracker.fit.texture_features import PatchSampler
 from tracker.io.sources import Frame, open_source
 from tracker.model.model import Model
@@ -45,18 +46,20 @@ class Stopwatch:
 
 def _instrument(tracker: Tracker) -> Stopwatch:
     watch, fitter = Stopwatch(), tracker.fitter
-    for step in (*fitter.steps, fitter.verifier):
-        if step and isinstance(step.sampler, PatchSampler):
+
+    def timed(stage: str, step: Any) -> Any:
+        if isinstance(step.sampler, PatchSampler):
             watch.attach(step.sampler, "warp", "warp")
-    fitter.steps = [
-        watch.wrap("aam" if isinstance(s.sampler, PatchSampler) else "asm", s) for s in fitter.steps
-    ]
+        return watch.wrap(stage, step)
+
+    steps: Sequence[Any] = fitter.cascade.steps
+    fitter.cascade.steps = [timed("asm" if isinstance(s.sampler, StripSampler) else "aam", s) for s in steps]
+    fitter.verifier = timed("verifier", fitter.verifier) if fitter.verifier else None
     watch.attach(fitter.state, "load_roi", "crop")
-    watch.attach(fitter, "verifier", "verifier")
     watch.attach(fitter, "propose", "detection")
-    if fitter.classic:
+    if fitter.search is not fitter.cascade:
         watch.attach(tracker.warper, "analyse", "warp")
-        watch.attach(fitter, "classic", tracker.model.search)
+        watch.attach(fitter.search, "follow", tracker.model.search)
     return watch
 
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Protocol, Self
 
 from tracker.errors import TrackerError
 from tracker.files import check_writable
-from tracker.io.overlay import OverlayWriter
 from tracker.io.recordings import WRITERS
 from tracker.io.recordings.lines import STDOUT
 from tracker.io.settings import DATA_FORMATS, VIDEO_CODECS, Destination
 from tracker.io.sources.source import DEFAULT_FPS
+from tracker.io.video import OverlayWriter
 from tracker.jobs.signals import deferred_interrupts
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Sinks:
             for path in map(Path, outputs):
                 suffix = ".jsonl" if path == STDOUT else path.suffix.lower()
                 if suffix not in WRITERS:
-                    self._add(OverlayWriter(path, model.scheme, fps))
+                    self._add(OverlayWriter(path, model, fps))
                 else:
                     self._add(WRITERS[suffix](path, model.scheme.count))
             self._open = self._open.pop_all()

@@ -17,14 +17,14 @@ from tqdm import tqdm
 from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.files import atomic, check_writable
-from tracker.fit.roi import MAX_SIDE
-from tracker.io.images import list_images, read_image
+from tracker.io.images import list_images, read_image, write_image
 from tracker.io.naming import output_stems, relative_names
-from tracker.io.overlay import draw_faces, write_image
 from tracker.io.recordings import WRITERS
 from tracker.io.settings import DATA_FORMATS, PICTURE_FORMATS
 from tracker.io.sources.files import VIDEO_SUFFIXES
 from tracker.jobs.sinks import check_outputs
+from tracker.limits import MAX_SIDE
+from tracker.render.overlay import Overlay
 from tracker.track.tracker import Tracker
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ def fit_stills(
     elif format in PICTURE_FORMATS:
         for still in stills():
             with atomic(pictures[still.number], force=force) as partial:
-                write_image(partial, draw_faces(still.image, still.faces, scheme))
+                write_image(partial, Overlay(tracker.model).over(still.image, still.faces))
     else:
         from tracker.data.annotations.write import Photo, write_annotations
 

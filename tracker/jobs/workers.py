@@ -10,6 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
 from tracker.errors import TrackerError
+from tracker.limits import usable_cores
 
 Job = TypeVar("Job", bound=Callable[[], Any])
 Outcomes = Generator[tuple[Job, Any], None, None]
@@ -32,7 +33,7 @@ def run_on_processes(jobs: Sequence[Job], count: int) -> Outcomes[Job]:
         return
 
     def new_worker() -> ProcessPoolExecutor:
-        threads = max((os.cpu_count() or 1) // count, 1)
+        threads = max(usable_cores() // count, 1)
         return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare_worker, (threads,))
 
     # A pool each, because a worker that crashes breaks its whole pool.
@@ -77,7 +78,7 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Outcomes[Job]:
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError as error:
-        raise TrackerError("--scheduler needs Dask: pip install 'tracker[cluster]'") from error
+        raise TrackerError("--scheduler needs Dask: pip install distributed") from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -8,7 +8,8 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.model.shape import ShapeModel, as_complex, as_points, radius, similarity
+from tracker.geometry import as_complex, as_points, radius, similarity
+from tracker.model.shape import ShapeModel
 from tracker.warp.frame import ReferenceFrame
 from tracker.warp.region import Region, cut
 from tracker.warp.warper import Warper

@@ -62,7 +62,7 @@ def load_model(path: str | Path | None = None) -> Model:
     except _DAMAGE:
         raise TrackerError(f"{path} is damaged, or is not a model: copy or train it again") from None
     raise TrackerError(
-        f"{path} has model format {header['version']}, which is newer than this release: upgrade tracker"
+        f"{path} has model format {header['version']}, which is newer than this release: upgrade this program"
     )
 
 

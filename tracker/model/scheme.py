@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tracker.arrays import Array
+from tracker.arrays import Array, Points
 from tracker.errors import TrackerError
 
 
@@ -47,6 +47,12 @@ class Scheme:
     def group(self, name: str) -> list[int]:
         """The landmarks of that name, or none."""
         return next((list(group.points) for group in self.groups if group.name == name), [])
+
+    def mirrored(self, points: Points, width: int = 1) -> Points:
+        """The shapes as they lie in a flipped image of that width, with left and right renumbered."""
+        flipped = points[..., self.mirror, :]
+        flipped[..., 0] = width - 1 - flipped[..., 0]
+        return flipped
 
     @cached_property
     def edges(self) -> Array:

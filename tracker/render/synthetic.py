@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.geometry import as_complex, as_points
 from tracker.model.appearance import AppearanceModel
-from tracker.model.shape import as_complex, as_points
 from tracker.warp.frame import ReferenceFrame
 from tracker.warp.software import SoftwareWarper
 

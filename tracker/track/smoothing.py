@@ -11,8 +11,8 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.compiled.jit import Handle, kernel, subkernel
+from tracker.geometry import radius
 from tracker.model.scheme import Scheme
-from tracker.model.shape import radius
 
 _HEAD, _CONTOUR = 0.008, 0.016
 """The changes of which half passes."""
@@ -42,7 +42,10 @@ def _gain(change: float, half: float, frames: float) -> float:
 
 @subkernel
 def _head_motion(state: _Filter, points: Array, size: float) -> tuple[complex, complex, complex]:
-    """`scale_rotation * (smooth - old) + new` best matches `points`, trusting loose and changing contours least."""
+    """The weighted similarity `scale_rotation * (smooth - old) + new` that best matches `points`.
+
+    Loose and changing contours weigh least.
+    """
     smooth, groups, counts, noises, changes = state
     old = new = product = 0j
     total = square = 0.0

@@ -10,8 +10,8 @@ _MOVING, _MOMENTUM = 0.04, 0.9
 
 
 class Track:
-    def __init__(self, id: int, subject: Subject, smoother: Smoother, fit: Fit, seconds: float) -> None:
-        self.id, self.subject, self.fit, self.seen = id, subject, fit, seconds
+    def __init__(self, subject: Subject, smoother: Smoother, fit: Fit, seconds: float) -> None:
+        self.subject, self.fit, self.seen = subject, fit, seconds
         self.points = fit.points.copy()
         self._smoother, self._before, self._elapsed = smoother, fit, 1.0
 

@@ -13,7 +13,8 @@ from tracker.face.camera import Camera
 from tracker.face.face import Face
 from tracker.face.subject import Subject
 from tracker.fit.fitter import Fit, Fitter
-from tracker.fit.roi import MAX_SIDE, MIN_SIDE
+from tracker.fit.roi import MIN_SIDE
+from tracker.limits import MAX_SIDE
 from tracker.model.file import load_model
 from tracker.model.model import Model
 from tracker.track.smoothing import Smoother
@@ -101,7 +102,12 @@ class Tracker:
         if len(held) < self.max_faces or any(track.fit.score < self._accept for track in held):
             self._search(frame, seconds, everywhere=first or len(held) < count)
         size = frame.shape[1], frame.shape[0]
-        return [Face(t.points, t.id, t.fit.confidence, t.subject, seconds, size) for t in self._tracks]
+        return [
+            t.subject.face(
+                t.points, t.fit.confidence, self.fitter.predict(frame, t.fit.points), seconds, size
+            )
+            for t in self._tracks
+        ]
 
     def find(self, image: Array) -> list[Face]:
         """Every face in a still, most prominent first. The tracks are left alone."""
@@ -110,7 +116,9 @@ class Tracker:
         fits = self.fitter.find(np.ascontiguousarray(image))
         size = image.shape[1], image.shape[0]
         return [
-            Face(fit.points, id, fit.confidence, Subject(self.model, self._camera), 0.0, size)
+            Subject(self.model, self._camera, id).face(
+                fit.points, fit.confidence, self.fitter.predict(image, fit.points), 0.0, size
+            )
             for id, fit in enumerate(sorted(fits, key=_prominence, reverse=True))
         ]
 
@@ -173,10 +181,10 @@ class Tracker:
 
         if (old := min(self._lost, key=distance, default=None)) and distance(old) < _REACH:
             self._lost.remove(old)
-            id, subject = old.id, old.subject
+            subject = old.subject
         else:
-            id, subject = self._next_id, Subject(self.model, self._camera)
+            subject = Subject(self.model, self._camera, self._next_id)
             self._next_id += 1
         smoother = Smoother(self.model.scheme, self.smoothing, fit.points)
-        self._tracks.append(Track(id, subject, smoother, fit, seconds))
-        self._tracks.sort(key=lambda track: track.id)
+        self._tracks.append(Track(subject, smoother, fit, seconds))
+        self._tracks.sort(key=lambda track: track.subject.id)

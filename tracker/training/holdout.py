@@ -6,8 +6,8 @@ import numpy as np
 
 from tracker.data.examples import Example
 from tracker.fit.fitter import Fitter
+from tracker.geometry import align
 from tracker.model.model import Model
-from tracker.model.shape import align
 from tracker.training.config.defaults import MIN_EXAMPLES
 from tracker.warp.software import SoftwareWarper
 

@@ -13,7 +13,7 @@ _MAX_WINDOWS = 96
 
 
 def spread(points: Array, apart: float, limit: int) -> Array:
-    """The numbers of up to `limit` of the points, each the furthest from those before and at least `apart`."""
+    """The numbers of up to `limit` points, each the furthest from those before and at least `apart`."""
     chosen = [int(np.linalg.norm(points - points.mean(0), axis=1).argmax())]
     gaps = np.linalg.norm(points - points[chosen[0]], axis=1)
     while len(chosen) < limit and gaps.max() >= max(apart, 1e-6):

@@ -9,6 +9,8 @@ from typing import TypeVar
 from numpy.random import Generator
 from tqdm import tqdm
 
+from tracker.limits import usable_cores
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 _MAX_THREADS = 4
@@ -17,7 +19,7 @@ _MAX_THREADS = 4
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor | None:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = usable_cores()
     return ThreadPoolExecutor(min(cores, _MAX_THREADS)) if cores > 1 else None
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.geometry import principal_axes
 from tracker.training.config.appearance import Keep
 
 SCRAMBLES = 10
@@ -45,10 +46,10 @@ def pca(data: Array, keep: Keep, rng: np.random.Generator, *, centre: bool = Tru
     """Analyse (P, D) data, keeping a count of modes, a share of the variance, or those above chance."""
     mean = centre * data.mean(0, dtype=np.float64).astype(data.dtype)
     centred = data - mean if centre else data
-    values, vectors = np.linalg.eigh(_dispersion(centred))
+    values, vectors = principal_axes(_dispersion(centred))
     # Rounding leaves eigenvalues past the data's rank near zero rather than at it.
     floor = max(1e-7 * values.max(initial=0), 1e-12 * float(mean @ mean))
-    variances = values[values > floor][::-1][: len(data) - centre]
+    variances = values[values > floor][: len(data) - centre]
     if not len(variances):
         return Components(mean, centred[:0], variances.astype(data.dtype))
 
@@ -59,7 +60,7 @@ def pca(data: Array, keep: Keep, rng: np.random.Generator, *, centre: bool = Tru
     else:
         count = min(keep, len(variances))
 
-    modes = np.ascontiguousarray(vectors[:, ::-1][:, :count].T, data.dtype)
+    modes = np.ascontiguousarray(vectors[:count], data.dtype)
     if len(data) < data.shape[1]:
         modes = modes @ centred
     # A mode's sign is arbitrary: fix it, so that every LAPACK gives the same model.

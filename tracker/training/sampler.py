@@ -12,8 +12,8 @@ from numpy.random import Generator
 
 from tracker.arrays import Array
 from tracker.data.crops import Photo, mirrored
+from tracker.geometry import as_complex, complex_similarity
 from tracker.model.scheme import Scheme
-from tracker.model.shape import as_complex
 from tracker.training.augment.backgrounds import random_patch
 from tracker.training.augment.pipeline import augmented, degraded
 from tracker.training.parallel import in_chunks
@@ -66,8 +66,7 @@ class TrainingSet:
 
     def pose(self, shapes: Array) -> tuple[Array, Array]:
         """(..., 1) `scale_rotation` and `centre`, as the fitter finds them."""
-        scale_rotation = (shapes * as_complex(self.mean).conj()).mean(-1, keepdims=True)
-        return scale_rotation, shapes.mean(-1, keepdims=True)
+        return complex_similarity(as_complex(self.mean), shapes)
 
     def unposed(self, shapes: Array, fits: Array) -> Array:
         """`shapes`, less the pose of `fits`."""

@@ -10,9 +10,9 @@ from tracker.arrays import Array
 from tracker.data.crops import Photo, cropped
 from tracker.data.examples import Example, load_examples
 from tracker.errors import TrackerError
+from tracker.geometry import unpose
 from tracker.io.images import list_images, read_image
 from tracker.model.scheme import Scheme
-from tracker.model.shape import unpose
 from tracker.training.augment.backgrounds import as_background, dead_leaves, without_objects
 from tracker.training.augment.deform import Deformer
 from tracker.training.config.schema import Config

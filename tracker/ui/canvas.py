@@ -13,8 +13,8 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.gl.context import GL, link_program, vertex_array
-from tracker.ui import style
-from tracker.ui.style import Colour
+from tracker.render import palette
+from tracker.render.palette import Colour
 
 _SHADERS = Path(__file__).parent / "shaders"
 _LAYOUTS = {1: GL.GL_RED, 3: GL.GL_RGB, 4: GL.GL_RGBA}
@@ -58,7 +58,7 @@ class Canvas:
             GL.glUseProgram(program)
             GL.glUniform2f(GL.glGetUniformLocation(program, "viewport"), width, height)
         GL.glViewport(0, 0, width, height)
-        GL.glClearColor(*style.BACKGROUND)
+        GL.glClearColor(*palette.BACKGROUND)
         GL.glClear(GL.GL_COLOR_BUFFER_BIT)
         GL.glEnable(GL.GL_BLEND)
         GL.glBlendFuncSeparate(GL.GL_SRC_ALPHA, GL.GL_ONE_MINUS_SRC_ALPHA, GL.GL_ZERO, GL.GL_ONE)
@@ -72,10 +72,16 @@ class Canvas:
         """
         shrunk = image.shape[0] > 1.6 * box.height * self.scale
         self._bind((id(image), shrunk), image, _GREY if image.ndim == 2 else _BGRA, mipmaps=shrunk)
-        self._draw_quad(Box(*(side * self.scale for side in box)), style.WHITE)
+        self._draw_quad(Box(*(side * self.scale for side in box)), palette.WHITE)
 
     def text(
-        self, text: str, x: float, y: float, size: float = 13, colour: Colour = style.WHITE, align: float = 0
+        self,
+        text: str,
+        x: float,
+        y: float,
+        size: float = 13,
+        colour: Colour = palette.WHITE,
+        align: float = 0,
     ) -> float:
         """Write one line centred on `y`, and return its width. `align` is 0 for left, and 1 for right."""
         glyphs = _rasterise(text, round(size * self.scale))
@@ -96,7 +102,7 @@ class Canvas:
     def dots(self, points: Array, radius: float, colour: Colour) -> None:
         self._draw_bars(np.tile(points, 2).reshape(-1, 4), radius, radius, colour)
 
-    def panel(self, box: Box, colour: Colour = style.PANEL, radius: float = 10) -> None:
+    def panel(self, box: Box, colour: Colour = palette.PANEL, radius: float = 10) -> None:
         radius, middle = min(radius, box.width / 2, box.height / 2), box.y + box.height / 2
         ends = np.array([[box.x + radius, middle, box.x + box.width - radius, middle]])
         self._draw_bars(ends, box.height / 2, radius, colour)

@@ -12,17 +12,18 @@ from tracker.arrays import Array
 from tracker.model.appearance import AppearanceModel, TextureModel
 from tracker.model.model import Model
 from tracker.model.shape import ShapeModel
+from tracker.render import palette
+from tracker.render.overlay import MODES, Overlay
 from tracker.render.synthetic import feather, margin_first
-from tracker.ui import style, widgets
+from tracker.ui import widgets
 from tracker.ui.canvas import Box, Canvas
-from tracker.ui.overlay import MODES, Overlay
 from tracker.ui.view import View, around
 from tracker.ui.window import Event, Window
 from tracker.warp.opengl import OpenGLWarper
 
 SIDEBAR = 330
 LIMIT = 3.0  # standard deviations
-BACKDROP = np.round(255 * np.array(style.BACKGROUND[2::-1])).astype(np.uint8)
+BACKDROP = np.round(255 * np.array(palette.BACKGROUND[2::-1])).astype(np.uint8)
 KEYS = [("M", "mesh"), ("R", "random"), ("X", "mean"), ("Q", "quit")]
 
 
@@ -120,7 +121,7 @@ class Explorer:
         image, points = self._picture
         canvas.image(image, room)
         if self.mode:
-            self._overlay.draw(canvas, (points + 0.5) / canvas.scale, self.mode, style.ACCENT)
+            self._overlay.draw_shape(canvas, (points + 0.5) / canvas.scale, self.mode, palette.ACCENT)
         widgets.key_bar(canvas, KEYS, room.width)
         imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
 
@@ -173,11 +174,11 @@ def _imgui() -> Iterator[None]:
     )
     colours = {
         "window_bg": (0.09, 0.10, 0.125, 1.0),
-        "frame_bg tab": style.faded(style.KEYCAP, 0.5),
-        "frame_bg_hovered frame_bg_active tab_hovered": style.KEYCAP,
-        "tab_selected": style.faded(style.ACCENT, 0.3),
-        "slider_grab slider_grab_active": style.faded(style.ACCENT, 0.6),
-        "text_disabled": style.MUTED,
+        "frame_bg tab": palette.faded(palette.KEYCAP, 0.5),
+        "frame_bg_hovered frame_bg_active tab_hovered": palette.KEYCAP,
+        "tab_selected": palette.faded(palette.ACCENT, 0.3),
+        "slider_grab slider_grab_active": palette.faded(palette.ACCENT, 0.6),
+        "text_disabled": palette.MUTED,
     }
     for names, colour in colours.items():
         for name in names.split():

@@ -9,23 +9,15 @@ import cv2
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.face.channels import CHANNELS
+from tracker.face.face import Face
 from tracker.model.appearance import AppearanceModel
-from tracker.ui import style
+from tracker.render import palette
+from tracker.render.overlay import colour_of
 from tracker.ui.canvas import Box, Canvas
-from tracker.ui.overlay import Shown, colour_of
-from tracker.ui.style import MARGIN, PADDING
 from tracker.ui.view import View, whole
-from tracker.ui.widgets import meter, shortened
+from tracker.ui.widgets import MARGIN, PADDING, meter, shortened
 from tracker.warp.warper import Warper
-
-EXPRESSIONS = {
-    "eye_left": "left eye",
-    "eye_right": "right eye",
-    "brow_left": "left brow",
-    "brow_right": "right brow",
-    "mouth_open": "mouth",
-    "smile": "smile",
-}
 
 
 class Speed:
@@ -52,25 +44,32 @@ def draw_figures(canvas: Canvas, figures: Sequence[tuple[str, str]], footnote: s
     for column, (value, name) in enumerate(figures):
         x = MARGIN + PADDING + (0, 58, 138)[column]
         canvas.text(value, x, MARGIN + 22, 22)
-        canvas.text(name, x, MARGIN + 44, 11, style.MUTED)
-    canvas.text(shortened(canvas, footnote, 212, 11), MARGIN + PADDING, MARGIN + 66, 11, style.ACCENT)
+        canvas.text(name, x, MARGIN + 44, 11, palette.MUTED)
+    canvas.text(shortened(canvas, footnote, 212, 11), MARGIN + PADDING, MARGIN + 66, 11, palette.ACCENT)
 
 
-def draw_readings(canvas: Canvas, face: Shown) -> None:
-    """One face's angles and expression, at the top right."""
-    pose, expression, width = face.pose, face.expression, 184
-    if pose is None:
+def draw_readings(canvas: Canvas, face: Face) -> None:
+    """One face's labelled channels, at the top right: angles as figures, and the rest as meters."""
+    shown = [(each, value) for each in CHANNELS if each.label and (value := each.of(face)) is not None]
+    angles = [(each, value) for each, value in shown if each.unit == "degrees"]
+    meters = [(each, value) for each, value in shown if each.unit != "degrees"]
+    if not shown:
         return
+    width = 184
     left, y = canvas.width - MARGIN - width + PADDING, MARGIN + 20
-    canvas.panel(Box(left - PADDING, MARGIN, width, 182 if expression else 56))
-    for column, name in enumerate(("yaw", "pitch", "roll")):
-        canvas.text(f"{round(getattr(pose, name))}°", left + 26 + 54 * column, y, 17, align=0.5)
-        canvas.text(name, left + 26 + 54 * column, y + 20, 11, style.MUTED, align=0.5)
-    if expression:
-        for row, (field, name) in enumerate(EXPRESSIONS.items()):
-            colour = style.RED if expression.blink and field.startswith("eye") else colour_of(face)
-            canvas.text(name, left, y + 46 + 20 * row, 11, style.MUTED)
-            meter(canvas, Box(left + 66, y + 44 + 20 * row, 94, 5), getattr(expression, field), colour)
+    canvas.panel(Box(left - PADDING, MARGIN, width, 56 + 21 * len(meters)))
+    for column, (channel, value) in enumerate(angles):
+        canvas.text(f"{round(value)}°", left + 26 + 54 * column, y, 17, align=0.5)
+        canvas.text(channel.label, left + 26 + 54 * column, y + 20, 11, palette.MUTED, align=0.5)
+    for row, (channel, value) in enumerate(meters):
+        blinking = face.expression and face.expression.blink and channel.name.startswith("eye")
+        canvas.text(channel.label, left, y + 46 + 20 * row, 11, palette.MUTED)
+        meter(
+            canvas,
+            Box(left + 66, y + 44 + 20 * row, 94, 5),
+            value,
+            palette.RED if blinking else colour_of(face),
+        )
 
 
 class TexturePanel:
@@ -95,4 +94,4 @@ class TexturePanel:
             picture = np.dstack([np.broadcast_to(levels, (*levels.shape[:2], 3)), self._opacity])
             room = Box(MARGIN + PADDING + column * (side + PADDING), top + PADDING, side, side)
             View.fitting(whole(picture), room, mirrored=mirrored).draw(canvas, picture)
-            canvas.text(name, room.centre[0], room.y + side + 15, 11, style.MUTED, align=0.5)
+            canvas.text(name, room.centre[0], room.y + side + 15, 11, palette.MUTED, align=0.5)

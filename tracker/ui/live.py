@@ -14,14 +14,13 @@ from tracker.io.settings import Destination, describe_error
 from tracker.io.sources import Frame, Source
 from tracker.jobs.signals import deferred_interrupts
 from tracker.jobs.sinks import Sinks
+from tracker.render import palette
+from tracker.render.palette import Colour
 from tracker.track.tracker import Tracker
-from tracker.ui import style
-from tracker.ui.overlay import Shown
 from tracker.ui.playback import Playback
 from tracker.ui.replay import Replay
 from tracker.ui.saving import dated_path, save_image
 from tracker.ui.scene import Scene
-from tracker.ui.style import Colour
 from tracker.ui.view import window_size
 from tracker.ui.window import Window
 
@@ -68,11 +67,11 @@ class LiveView:
             mirrored=source.camera,
         )
         self.frame: Frame | None = None
-        self.faces: Sequence[Shown] = ()
+        self.faces: Sequence[Face] = ()
         self.paused = self._stepping = False
         self._playback = Playback(source)
         self._recording: tuple[Path, Sinks] | None = None
-        self._notice, self._notice_ends, self._drawn = ("", style.WHITE), 0.0, 0.0
+        self._notice, self._notice_ends, self._drawn = ("", palette.WHITE), 0.0, 0.0
 
     def run(
         self, outputs: Sequence[Path] = (), destinations: Sequence[Destination] = (), *, force: bool = False
@@ -158,18 +157,18 @@ class LiveView:
     def _notices(self, frame: Frame) -> list[tuple[str, Colour]]:
         notices: list[tuple[str, Colour]] = []
         if self._recording:
-            notices.append((f"Recording to {self._recording[0].name}", style.RED))
+            notices.append((f"Recording to {self._recording[0].name}", palette.RED))
         if self.paused:
-            notices.append((f"Paused at frame {frame.number + 1}, {frame.seconds:.2f} s", style.AMBER))
+            notices.append((f"Paused at frame {frame.number + 1}, {frame.seconds:.2f} s", palette.AMBER))
         elif self._playback.stalled:
-            notices.append((f"Waiting for {self._source.name}", style.AMBER))
+            notices.append((f"Waiting for {self._source.name}", palette.AMBER))
         elif not self.faces:
-            notices.append(("Nothing recorded in this frame" if self._replay else "Searching", style.AMBER))
+            notices.append(("Nothing recorded in this frame" if self._replay else "Searching", palette.AMBER))
         if time.perf_counter() < self._notice_ends:
             notices.append(self._notice)
         return notices
 
-    def _say(self, text: str, colour: Colour = style.ACCENT) -> None:
+    def _say(self, text: str, colour: Colour = palette.ACCENT) -> None:
         log.info("%s", text)
         self._notice, self._notice_ends = (text, colour), time.perf_counter() + NOTICE_SECONDS
 
@@ -182,7 +181,7 @@ class LiveView:
             elif not self._replay:
                 self._start_recording([dated_path(".csv")], force=False)
         except (TrackerError, OSError) as error:
-            self._say(describe_error(error), style.RED)
+            self._say(describe_error(error), palette.RED)
 
     def _start_recording(self, paths: Sequence[Path], *, force: bool) -> None:
         source = self._source

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tracker.arrays import Array
 from tracker.files import atomic
-from tracker.io.overlay import write_image
+from tracker.io.images import write_image
 
 
 def free_paths(stem: Path, *suffixes: str) -> list[Path]:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from tracker.arrays import Array
+from tracker.face.face import Face
 from tracker.model.model import Model
-from tracker.ui import hud, overlay, widgets
+from tracker.render import overlay
+from tracker.render.palette import Colour
+from tracker.ui import hud, widgets
 from tracker.ui.canvas import Box, Canvas
-from tracker.ui.overlay import Shown
-from tracker.ui.style import Colour
 from tracker.ui.view import View, whole
 from tracker.warp.warper import Warper
 
@@ -27,17 +28,13 @@ class Scene:
         self.mode = overlay.MODES[(overlay.MODES.index(self.mode) + 1) % len(overlay.MODES)]
 
     def draw(
-        self, canvas: Canvas, image: Array, faces: Sequence[Shown], notices: Sequence[tuple[str, Colour]] = ()
+        self, canvas: Canvas, image: Array, faces: Sequence[Face], notices: Sequence[tuple[str, Colour]] = ()
     ) -> None:
         view = View.fitting(whole(image), Box(0, 0, canvas.width, canvas.height), mirrored=self._mirrored)
         view.draw(canvas, image)
-        for face in faces:
-            points = view.to_canvas(face.points)
-            self._overlay.draw(canvas, points, self.mode, overlay.colour_of(face))
-            if self.show_pose:
-                self._overlay.draw_axes(canvas, view, face)
-            if len(faces) > 1:
-                overlay.draw_id(canvas, points, face)
+        self._overlay.draw(canvas, faces, self.mode, view.to_canvas)
+        for face in faces if self.show_pose else ():
+            self._overlay.draw_axes(canvas, face, view.to_canvas)
 
         bottom = canvas.height
         first = min(faces, key=lambda face: face.id, default=None)

@@ -3,11 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from tracker.ui import style
+from tracker.render import palette
+from tracker.render.palette import Colour
 from tracker.ui.canvas import Box, Canvas
-from tracker.ui.style import MARGIN, PADDING, Colour
 
 _ROW = 26
+
+MARGIN = 12
+PADDING = 12
 
 
 def key_bar(canvas: Canvas, keys: Sequence[tuple[str, str]], room: float | None = None) -> float:
@@ -33,9 +36,9 @@ def key_bar(canvas: Canvas, keys: Sequence[tuple[str, str]], room: float | None 
     for number, (row, width) in enumerate(zip(rows, widths, strict=True)):
         left, y = (room - width + PADDING) / 2, top + 4 + _ROW * (number + 0.5)
         for x, cap, key, action in row:
-            canvas.panel(Box(left + x, y - 9, cap, 18), style.KEYCAP, 4)
+            canvas.panel(Box(left + x, y - 9, cap, 18), palette.KEYCAP, 4)
             canvas.text(key, left + x + cap / 2 + 0.5, y, 11, align=0.5)
-            canvas.text(action, left + x + cap + 6, y, 12, style.MUTED)
+            canvas.text(action, left + x + cap + 6, y, 12, palette.MUTED)
     return top
 
 
@@ -52,7 +55,7 @@ def notices(canvas: Canvas, bottom: float, lines: Sequence[tuple[str, Colour]]) 
 
 def meter(canvas: Canvas, box: Box, value: float, colour: Colour) -> None:
     """A bar, filled from 0 to 1."""
-    canvas.panel(box, style.KEYCAP)
+    canvas.panel(box, palette.KEYCAP)
     if value > 0.01:
         canvas.panel(box._replace(width=max(box.width * min(value, 1), box.height)), colour)
 

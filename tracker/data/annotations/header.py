@@ -1,5 +1,6 @@
 """A photo's size and EXIF orientation, read without decoding it."""
 
+import threading
 import warnings
 from pathlib import Path
 from typing import NamedTuple
@@ -9,9 +10,9 @@ from PIL import ExifTags, Image
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.limits import MAX_PIXELS
 
-MAX_PIXELS = 170_000_000  # just under what Pillow will open
-
+_PILLOW_LIMIT = threading.Lock()
 # For each EXIF orientation: whether x and y swap, and then whether each runs backwards.
 _MOVES = {
     2: (False, (True, False)),
@@ -46,22 +47,31 @@ class Header(NamedTuple):
         return Header(self.stored_size, inverse).to_upright(points)
 
 
+def _open(path: Path) -> Image.Image:
+    """Without Pillow's limit on size, which is below ours and guards a decoding that never happens here."""
+    with _PILLOW_LIMIT:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            return Image.open(path)
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
+
+
 def read_header(path: Path) -> Header:
-    too_large = f"{path.name} is over the limit of {MAX_PIXELS // 10**6} megapixels: shrink it and its labels"
     try:
-        # Pillow warns of odd metadata, which is not ours to judge, and of sizes, which have their own limit.
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+        # Pillow warns of odd metadata, which is not ours to judge.
+        with warnings.catch_warnings(action="ignore"), _open(path) as image:
             # A PNG's own getexif() would decode the pixels.
             orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
             tagged = image.format == "TIFF" or "exif" in image.info  # OpenCV ignores XMP's orientation
             orientation = orientation if tagged and orientation in _MOVES else 1
             width, height = image.size
             swap = orientation >= 5 and image.format != "TIFF"  # a TIFF's size comes upright
-    except Image.DecompressionBombError:
-        raise TrackerError(too_large) from None
     except (OSError, SyntaxError, ValueError) as error:
         cause = getattr(error, "strerror", None) or "it is damaged or is not an image"
         raise TrackerError(f"cannot read {path.name}: {cause}") from error
     if width * height > MAX_PIXELS:
-        raise TrackerError(too_large)
+        raise TrackerError(
+            f"{path.name} is over the limit of {MAX_PIXELS // 10**6} megapixels: shrink it and its labels"
+        )
     return Header((height, width) if swap else (width, height), orientation)

@@ -11,9 +11,9 @@ from tracker.data.examples import Example
 from tracker.evaluate.report.drawing import BLUE, RED, Figure, as_picture, draw_shape, panels
 from tracker.fit.classic.aam import Estimate, PixelStep
 from tracker.fit.fitter import Fitter
+from tracker.geometry import as_complex, as_points, similarity, unpose
 from tracker.model.classic import POSE, PixelStage
 from tracker.model.model import Model
-from tracker.model.shape import as_complex, as_points, similarity, unpose
 from tracker.training.pca import modes_above_chance, parallel_line, pca
 from tracker.warp.warper import make_warper
 

@@ -15,7 +15,7 @@ try:
     from matplotlib.figure import Figure
     from matplotlib.patches import Ellipse as Ellipse
 except ImportError as error:
-    raise TrackerError("drawing figures needs matplotlib: pip install 'tracker[report]'") from error
+    raise TrackerError("drawing figures needs matplotlib: pip install matplotlib") from error
 
 BLUE, RED, GREEN, YELLOW, GREY = "#2667b0", "#d1422f", "#2fc46b", "#ffd21f", "#9aa0a6"
 FORMATS = (".png", ".svg", ".pdf", ".jpg")

@@ -15,6 +15,7 @@ from tracker.evaluate.report.drawing import (
     panels,
 )
 from tracker.evaluate.summary import parts
+from tracker.geometry import principal_axes
 from tracker.model.appearance import AppearanceModel
 from tracker.model.model import Model
 from tracker.model.shape import ShapeModel
@@ -45,8 +46,8 @@ def covariance(shape: ShapeModel) -> Array:
 def point_spread(model: Model) -> Figure:
     figure, (left, right) = panels(1, 2)
     shape = model.shape
-    variances, directions = np.linalg.eigh(np.einsum("iaib->iab", covariance(shape)))
-    for point, variance, (x, y) in zip(shape.mean, variances, directions[:, :, 0], strict=True):
+    variances, directions = principal_axes(np.einsum("iaib->iab", covariance(shape)))
+    for point, variance, (x, y) in zip(shape.mean, variances, directions[:, 0], strict=True):
         width, height = 2 * np.sqrt(variance)
         left.add_patch(
             Ellipse(point, width, height, angle=np.degrees(np.arctan2(y, x)), fill=False, color=RED)

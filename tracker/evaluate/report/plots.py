@@ -18,8 +18,8 @@ from tracker.evaluate.report.drawing import (
     panels,
 )
 from tracker.evaluate.score import Trial, worst
+from tracker.geometry import radius
 from tracker.model.scheme import Scheme
-from tracker.model.shape import radius
 from tracker.warp.region import cut
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.geometry import as_complex, as_points, similarity
 from tracker.model.appearance import AppearanceModel
 from tracker.model.classic import POSE, PixelStage
-from tracker.model.shape import as_complex, as_points, similarity
 from tracker.warp.region import Region
 from tracker.warp.warper import Warper
 

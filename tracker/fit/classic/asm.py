@@ -6,10 +6,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tracker.arrays import Array
 from tracker.fit.classic.aam import PixelSpace
 from tracker.fit.strip_features import normals
+from tracker.geometry import radius
 from tracker.model.appearance import AppearanceModel
 from tracker.model.classic import ProfileStage
 from tracker.model.scheme import Scheme
-from tracker.model.shape import radius
 from tracker.warp.frame import ReferenceFrame
 from tracker.warp.region import cut
 from tracker.warp.warper import Warper

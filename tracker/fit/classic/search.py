@@ -6,14 +6,16 @@ from itertools import cycle
 
 import numpy as np
 
-from tracker.arrays import Array
+from tracker.arrays import Array, Points
 from tracker.errors import TrackerError
+from tracker.fit.cascade import Cascade
 from tracker.fit.classic.aam import PixelStep
 from tracker.fit.classic.asm import ProfileStep
+from tracker.geometry import radius
 from tracker.model.appearance import AppearanceModel
 from tracker.model.classic import PixelStage, ProfileStage
+from tracker.model.model import Model
 from tracker.model.scheme import Scheme
-from tracker.model.shape import radius
 from tracker.warp.warper import Warper
 
 MAX_ITERATIONS = 30
@@ -69,7 +71,7 @@ def alternate(asm: Step, aam: Step, criterion: Callable[[Array], float], points:
     return points
 
 
-class ClassicSearch:
+class Iteration:
     """The search `aam`, `asm` or `alternate`, over profile stages (coarse to fine) and a pixel stage."""
 
     def __init__(
@@ -85,7 +87,7 @@ class ClassicSearch:
                 f"the model lacks a stage that the search {name!r} runs: train it with that search"
             )
 
-    def __call__(self, image: Array, points: Array) -> Array:
+    def __call__(self, image: Array, points: Points) -> Points:
         if self._name == "aam":
             return damped_iteration(self._aam[0], image, points)[0]
         for step in self._asm:
@@ -104,3 +106,22 @@ class ClassicSearch:
             return self._texture.reconstruction_error(aam.space.sample(self._warper, region, points))
 
         return alternate(partial(asm, image), partial(aam, region), criterion, points)
+
+
+class ClassicSearch:
+    """The papers' `Search`. It converges only from close by, so `cascade` first brings a detection there."""
+
+    def __init__(self, model: Model, cascade: Cascade, warper: Warper) -> None:
+        self._iterate = Iteration(model.search, model.stages, model.appearance, model.scheme, warper)
+        self._cascade, self._state = cascade, cascade.state
+
+    def follow(self, image: Array, start: Points) -> None:
+        self._state.points[:] = self._iterate(image, start)
+        self._state.load_roi(image)
+
+    converge = follow
+
+    def acquire(self, image: Array) -> None:
+        self._cascade.approach(image)
+        self._state.reset_shape()
+        self.follow(image, self._state.points)

@@ -6,6 +6,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from itertools import count as count_from
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -15,41 +16,50 @@ import orjson
 from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.io.recordings.lines import open_lines
-from tracker.io.recordings.table import EXPRESSION, HEAD, as_arrays, blank_row, column_names, frame_rows
+from tracker.io.recordings.table import HEAD, SUCCESS, Layout
 
 if TYPE_CHECKING:
     from tracker.face.face import Face
 
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A"})
+BEFORE_FILE = "blink"
+"""The column that `file` follows in fits of stills, where it has always been."""
 REQUIRED = ("frame", "timestamp", "success", "x_0", "y_0")
 
 
 class CsvWriter:
     def __init__(self, path: Path, count: int, *, stills: bool = False) -> None:
-        self._blank = blank_row(count)
-        decimals = [2] * 3 + [5] * 3 + [3] * 2 * count + [2] * 3 * count + [4] * len(EXPRESSION)
-        self._scale = 10.0 ** np.array(decimals)
+        self._layout = layout = Layout(count)
+        decimals = layout.by_column("decimals", 0)
+        self._steps = 10.0**decimals
+        self._scale = layout.by_column("scale", 1.0) * self._steps
+        # Runs of columns that are formatted alike. The file's name has its place between two of them.
+        file_at = layout.names.index(BEFORE_FILE) + 1
+        cuts = {len(HEAD), file_at, len(decimals), *(np.flatnonzero(np.diff(decimals == 0)) + 1).tolist()}
+        self._runs = [(slice(a, b), not decimals[a]) for a, b in pairwise(sorted(cuts))]
+        self._file_at = 1 + sum(run.stop <= file_at for run, _ in self._runs)
         self._lines = open_lines(path)
-        self._lines.write(",".join(column_names(count) + ["file"] * stills).encode() + b"\n")
+        names = layout.names[:file_at] + (["file"] if stills else []) + layout.names[file_at:]
+        self._lines.write(",".join(names).encode() + b"\n")
 
     def write(
         self, number: int, seconds: float, faces: Sequence[Face], image: Array, file: str | None = None
     ) -> None:
-        end = b"\n" if file is None else b",%b\n" % _quote(file)
-        rows = frame_rows(self._blank, number, seconds, faces)
-        self._lines.write(b"".join([self._format(row) + end for row in rows]))
+        rows = self._layout.frame_rows(number, seconds, faces)
+        self._lines.write(b"".join([self._format(row, file) for row in rows]))
 
-    def _format(self, row: Array) -> bytes:
-        head = b"%d,%d,%.6f,%.4f,%d," % tuple(row[: len(HEAD)].tolist())
-        if not row[4]:
-            return head + b"," * (len(self._scale) - 1)
-        # A JSON list of numbers is a CSV row in brackets, and orjson writes one ten times as fast as Python.
-        rounded = np.rint(row[len(HEAD) :] * self._scale) / self._scale
-        cells = orjson.dumps(rounded, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
-        if b"n" in cells:
-            cells = cells.replace(b"null", b"")
-        return head + cells.removesuffix(b".0")  # `blink` is last, and is 0 or 1
+    def _format(self, row: Array, file: str | None) -> bytes:
+        parts = [b"%d,%d,%.6f,%.4f,%d" % tuple(row[: len(HEAD)].tolist())]
+        rounded = np.rint(row * self._scale) / self._steps
+        for run, integers in self._runs:
+            # A JSON list of numbers is a CSV row in brackets, and orjson writes it ten times as fast.
+            cells = orjson.dumps(rounded[run], option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+            cells = cells.replace(b"null", b"") if b"n" in cells else cells
+            parts.append(cells.replace(b".0", b"") if integers else cells)
+        if file is not None:
+            parts.insert(self._file_at, _quote(file))
+        return b",".join(parts) + b"\n"
 
     def close(self) -> None:
         self._lines.close()
@@ -68,7 +78,8 @@ def read_csv(path: Path) -> dict[str, Array]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         names, delimiter, first_line = _header(path, file)
         count = next(point for point in count_from() if f"x_{point}" not in names)
-        wanted = column_names(count)
+        layout = Layout(count)
+        wanted = layout.names
         places = [place for place, name in enumerate(wanted) if name in names]
         columns = [names.index(wanted[place]) for place in places]
         if missing := [name for name in wanted if name.startswith("y_") and name not in names]:
@@ -85,13 +96,14 @@ def read_csv(path: Path) -> dict[str, Array]:
                 files.append(name.removeprefix("'") if FORMULA.match(name) else name)
     table = np.full((len(rows), len(wanted)), np.nan)
     table[:, places] = np.array(rows).reshape(-1, len(places))
-    table[table[:, 4] != 1, len(HEAD) :] = np.nan  # OpenFace writes numbers for a lost face
-    return as_arrays(table, files if "file" in names else None)
+    table[table[:, SUCCESS] != 1, len(HEAD) :] = np.nan  # OpenFace writes numbers for a lost face
+    table /= layout.by_column("scale", 1.0)
+    return layout.arrays(table, files if "file" in names else None)
 
 
 def _header(path: Path, file: TextIO) -> tuple[list[str], str, int]:
     """The column names, the delimiter and the header's line number. Any title above it is passed over."""
-    spelling = {name.lower(): name for name in column_names(0)}
+    spelling = {name.lower(): name for name in Layout(0).names}
     for number, line in zip(range(1, 21), file, strict=False):
         delimiter = max(",;\t|", key=line.count)
         cells = [cell.strip(' "\r\n') for cell in line.split(delimiter)]

@@ -11,8 +11,9 @@ import orjson
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.face.channels import CHANNELS
 from tracker.io.recordings.lines import open_lines
-from tracker.io.recordings.table import EXPRESSION, VERSION, as_arrays, blank_row, check_version, fill_row
+from tracker.io.recordings.table import VERSION, Layout, check_version
 
 if TYPE_CHECKING:
     from tracker.face.face import Face
@@ -46,19 +47,18 @@ class JsonlWriter:
 
 
 def _describe(face: Face) -> dict[str, Any]:
-    pose, expression = face.pose, face.expression
-    return {
-        "id": face.id,
-        "confidence": round(float(face.confidence), 4),
-        "points": face.points,
-        "pose": pose and {"yaw": pose.yaw, "pitch": pose.pitch, "roll": pose.roll, "position": pose.position},
-        "points3d": face.points3d,
-        "expression": expression and expression._asdict(),
-    }
+    described: dict[str, Any] = {"id": face.id, "confidence": round(float(face.confidence), 4)}
+    for channel in CHANNELS:
+        field, *inner = channel.path
+        if not inner or getattr(face, field) is None:
+            described[field] = getattr(face, field)
+        else:
+            described.setdefault(field, {})[inner[0]] = channel.of(face)
+    return described
 
 
 def read_jsonl(path: Path) -> dict[str, Array]:
-    rows, files, blank = [], [], None
+    rows, files, layout = list[Array](), list[str](), Layout(0)
     with path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(file, 1):
             if not line.strip():
@@ -66,28 +66,26 @@ def read_jsonl(path: Path) -> dict[str, Array]:
             try:
                 frame = orjson.loads(line)
                 check_version(path, frame["version"])
-                blank = blank_row(min(int(frame["point_count"]), MAX_POINTS)) if blank is None else blank
-                for row in [_row(blank, face) for face in frame["faces"]] or [blank.copy()]:
-                    row[0], row[2] = frame["frame"], frame["timestamp"]
-                    rows.append(row)
-                    files += [frame["file"]] if "file" in frame else []
+                layout = layout if rows else Layout(min(int(frame["point_count"]), MAX_POINTS))
+                faces = [_row(layout, face) for face in frame["faces"]]
+                rows += layout.stamped(faces, frame["frame"], frame["timestamp"])
+                files += [frame["file"]] * (len(rows) - len(files)) if "file" in frame else []
             except TrackerError:
                 raise
-            except (ValueError, KeyError, TypeError) as error:
+            except (ValueError, KeyError, TypeError, AttributeError) as error:
                 if rows and isinstance(error, orjson.JSONDecodeError) and not line.endswith("\n"):
                     break  # a crash or a partial copy can tear the last line
                 raise TrackerError(f"{path}, line {number}: not a frame of a recording ({error})") from error
-    return as_arrays(np.array(rows) if rows else blank_row(0)[None][:0], files or None)
+    return layout.arrays(np.array(rows), files or None) if rows else layout.empty()
 
 
-def _row(blank: Array, face: dict[str, Any]) -> Array:
-    pose, points3d, expression = face.get("pose"), face.get("points3d"), face.get("expression")
-    return fill_row(
-        blank,
-        face["id"],
-        face["confidence"],
-        np.array(face["points"], np.float64),
-        pose and (pose["position"], pose["pitch"], pose["yaw"], pose["roll"]),
-        points3d and np.array(points3d, np.float64),
-        expression and [expression.get(name) for name in EXPRESSION],
-    )
+def _row(layout: Layout, face: dict[str, Any]) -> Array:
+    values = []
+    for channel in CHANNELS:
+        value: Any = face
+        for key in channel.path:
+            value = None if value is None else value.get(key)
+        if value is not None and (value := np.array(value, np.float64)).shape != channel.sizes(layout.count):
+            raise ValueError(f"{channel.name} has the shape {value.shape}")
+        values.append(value)
+    return layout.row(face["id"], face["confidence"], values)

@@ -14,15 +14,7 @@ from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.files import atomic
 from tracker.io.recordings.lines import cannot_write
-from tracker.io.recordings.table import (
-    FIELDS,
-    VERSION,
-    as_arrays,
-    blank_row,
-    check_version,
-    field,
-    frame_rows,
-)
+from tracker.io.recordings.table import HEAD, VERSION, Layout, check_version
 
 if TYPE_CHECKING:
     from tracker.face.face import Face
@@ -34,14 +26,15 @@ class NpzWriter:
     """Rows wait in a temporary file, so that memory stays flat however long the recording is."""
 
     def __init__(self, path: Path, count: int, *, stills: bool = False) -> None:
-        self._path, self._blank = path, blank_row(count)
+        self._path, self._layout = path, Layout(count)
+        self._blank = self._layout.blank
         self._files: list[str] | None = [] if stills else None
         self._spool = tempfile.TemporaryFile(dir=path.parent)  # noqa: SIM115
 
     def write(
         self, number: int, seconds: float, faces: Sequence[Face], image: Array, file: str | None = None
     ) -> None:
-        rows = frame_rows(self._blank, number, seconds, faces)
+        rows = self._layout.frame_rows(number, seconds, faces)
         try:
             self._spool.write(b"".join([row.data for row in rows]))
         except OSError as error:
@@ -65,7 +58,7 @@ class NpzWriter:
 
     def _pack(self, archive: zipfile.ZipFile) -> None:
         total = self._spool.tell() // self._blank.nbytes
-        for name, empty in as_arrays(self._blank[None][:0]).items():
+        for name, empty in self._layout.empty().items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 header = {
                     "descr": empty.dtype.str,
@@ -76,7 +69,7 @@ class NpzWriter:
                 self._spool.seek(0)
                 while chunk := self._spool.read((CHUNK_BYTES // self._blank.nbytes + 1) * self._blank.nbytes):
                     rows = np.frombuffer(chunk).reshape(-1, len(self._blank))
-                    member.write(field(name, rows).tobytes())
+                    member.write(self._layout.field(name, rows).tobytes())
         extras = {"version": np.array(VERSION)}
         if self._files is not None:
             extras["file"] = np.array(self._files, str)
@@ -89,7 +82,15 @@ def read_npz(path: Path) -> dict[str, Array]:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             check_version(path, int(archive["version"]))
-            return {name: archive[name] for name in [*FIELDS, *{"file"} & set(archive)]}
+            arrays = {name: archive[name] for name in archive if name != "version"}
+        count, points = arrays["points"].shape[:2]
+        # A channel that is newer than the file was not measured.
+        return {
+            name: arrays.pop(name)
+            if name in arrays or name in HEAD
+            else np.full((count, *empty.shape[1:]), np.nan, empty.dtype)
+            for name, empty in Layout(points).empty().items()
+        } | {name: arrays[name] for name in {"file"} & arrays.keys()}
     except TrackerError:
         raise
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:

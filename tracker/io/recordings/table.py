@@ -1,28 +1,26 @@
-"""What the three formats share: one row of numbers for each face, in the CSV's order and units."""
+"""What the three formats share: one row of numbers for each face, with the CSV's columns."""
 
-from __future__ import annotations
-
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-
-if TYPE_CHECKING:
-    from tracker.face.face import Face
+from tracker.face.channels import CHANNELS, Channel
+from tracker.face.face import Face
 
 VERSION = 1
-HEAD = ("frame", "face_id", "timestamp", "confidence", "success")
-POSE = ("pose_Tx", "pose_Ty", "pose_Tz", "pose_Rx", "pose_Ry", "pose_Rz")
-EXPRESSION = ("eye_left", "eye_right", "mouth_open", "smile", "brow_left", "brow_right", "blink")
-POINTS_START = len(HEAD) + len(POSE)
-ANGLES = ("pitch", "yaw", "roll")
-FIELDS = (*HEAD, "points", "points3d", "position", *ANGLES, *EXPRESSION)
-WHOLE = {"frame": "int64", "face_id": "int64", "success": "bool"}
+HEAD = {
+    "frame": "int64",
+    "face_id": "int64",
+    "timestamp": "float64",
+    "confidence": "float32",
+    "success": "bool",
+}
+"""The columns before the channels, and their types."""
+FRAME, FACE_ID, TIMESTAMP, CONFIDENCE, SUCCESS = range(len(HEAD))
 
 
 class Writer(Protocol):
@@ -35,77 +33,67 @@ class Writer(Protocol):
     def close(self) -> None: ...
 
 
-def column_names(count: int) -> list[str]:
-    return [*HEAD, *POSE, *(f"{axis}_{point}" for axis in "xyXYZ" for point in range(count)), *EXPRESSION]
+class Layout:
+    """Where each channel lies in a float64 row, for shapes of `count` points. Values keep their own units."""
 
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.names = list(HEAD)
+        self.places: dict[Channel, slice] = {}
+        for channel in CHANNELS:
+            columns = channel.column_names(count)
+            self.places[channel] = slice(len(self.names), len(self.names) + len(columns))
+            self.names += columns
+        self.blank = np.full(len(self.names), np.nan)
+        self.blank[: len(HEAD)] = 0
+        self._row = self.blank.copy()
+        # All of the x columns come before the y ones, so a channel's view of the row is transposed.
+        self._views = [self._row[at].reshape(each.sizes(count)[::-1]).T for each, at in self.places.items()]
 
-def blank_row(count: int) -> Array:
-    row = np.full(POINTS_START + 5 * count + len(EXPRESSION), np.nan)
-    row[: len(HEAD)] = 0
-    return row
+    def by_column(self, attribute: str, head: float) -> Array:
+        """That attribute of each column's channel, and `head` for the columns before them."""
+        values = np.full(len(self.names), head)
+        for channel, place in self.places.items():
+            values[place] = getattr(channel, attribute)
+        return values
 
+    def row(self, identity: int, confidence: float, values: Iterable[Any]) -> Array:
+        """A face's row, from its value or None for each channel."""
+        self._row[FACE_ID], self._row[CONFIDENCE], self._row[SUCCESS] = identity, confidence, 1
+        for view, value in zip(self._views, values, strict=True):
+            view[...] = np.nan if value is None else value
+        return self._row.copy()
 
-def frame_rows(blank: Array, number: int, seconds: float, faces: Sequence[Face]) -> list[Array]:
-    """A frame's float64 rows: one with no measurements if it has no face."""
-    rows = [_face_row(blank, face) for face in faces] or [blank.copy()]
-    for row in rows:
-        row[0], row[2] = number + 1, seconds
-    return rows
+    def stamped(self, rows: list[Array], frame: int, seconds: float) -> list[Array]:
+        """A frame's rows: one with no measurements if it has no face."""
+        rows = rows or [self.blank.copy()]
+        for row in rows:
+            row[FRAME], row[TIMESTAMP] = frame, seconds
+        return rows
 
+    def frame_rows(self, number: int, seconds: float, faces: Sequence[Face]) -> list[Array]:
+        rows = [self.row(face.id, face.confidence, [each.of(face) for each in CHANNELS]) for face in faces]
+        return self.stamped(rows, number + 1, seconds)
 
-def _face_row(blank: Array, face: Face) -> Array:
-    pose = face.pose and (face.pose.position, face.pose.pitch, face.pose.yaw, face.pose.roll)
-    return fill_row(blank, face.id, face.confidence, face.points, pose, face.points3d, face.expression)
+    def field(self, name: str, rows: Array) -> Array:
+        """One array of `read_recording`, from (R, columns) rows."""
+        if name in HEAD:
+            values = rows[:, self.names.index(name)]
+            return (values if HEAD[name].startswith("float") else np.nan_to_num(values)).astype(HEAD[name])
+        channel = next(channel for channel in CHANNELS if channel.name == name)
+        values = rows[:, self.places[channel]].T.reshape(*channel.sizes(self.count)[::-1], len(rows))
+        return values.T.astype(np.float32, order="C")
 
+    def arrays(self, rows: Array, files: Sequence[str] | None = None) -> dict[str, Array]:
+        arrays = {name: self.field(name, rows) for name in (*HEAD, *(channel.name for channel in CHANNELS))}
+        return arrays if files is None else arrays | {"file": np.array(files, str)}
 
-def fill_row(
-    blank: Array,
-    identity: int,
-    confidence: float,
-    points: Array,
-    pose: tuple[Array, float, float, float] | None,
-    points3d: Array | None,
-    expression: Sequence[float] | None,
-) -> Array:
-    """`pose` is the position, and then pitch, yaw and roll in degrees."""
-    row = blank.copy()
-    row[1], row[3], row[4] = identity, confidence, 1
-    coordinates = row[POINTS_START : -len(EXPRESSION)].reshape(5, -1)
-    coordinates[:2] = points.T
-    if pose is not None:
-        row[5:8] = pose[0]
-        row[8], row[9], row[10] = map(math.radians, pose[1:])
-    if points3d is not None:
-        coordinates[2:] = points3d.T
-    if expression is not None:
-        row[-len(EXPRESSION) :] = expression
-    return row
-
-
-def field(name: str, rows: Array) -> Array:
-    """One of `FIELDS`, in the shape and unit that `read_recording` gives, from (R, columns) rows."""
-    if name in ("points", "points3d"):
-        coordinates = rows[:, POINTS_START : -len(EXPRESSION)]
-        coordinates = coordinates.reshape(len(rows), 5, coordinates.shape[1] // 5).transpose(0, 2, 1)
-        values = coordinates[:, :, :2] if name == "points" else coordinates[:, :, 2:]
-    elif name == "position":
-        values = rows[:, 5:8]
-    elif name in ANGLES:
-        values = np.degrees(rows[:, 8 + ANGLES.index(name)])
-    elif name in EXPRESSION:
-        values = rows[:, EXPRESSION.index(name) - len(EXPRESSION)]
-    else:
-        values = rows[:, HEAD.index(name)]
-    if name in WHOLE:
-        return np.nan_to_num(values).astype(WHOLE[name])
-    return values.astype(np.float64 if name == "timestamp" else np.float32, order="C")
-
-
-def as_arrays(rows: Array, files: Sequence[str] | None = None) -> dict[str, Array]:
-    arrays = {name: field(name, rows) for name in FIELDS}
-    return arrays if files is None else arrays | {"file": np.array(files, str)}
+    def empty(self) -> dict[str, Array]:
+        return self.arrays(self.blank[None][:0])
 
 
 def check_version(path: Path, version: int) -> None:
     if version > VERSION:
-        raise TrackerError(f"{path} is in recording format {version}, from a later release: upgrade tracker")
+        raise TrackerError(
+            f"{path} is in recording format {version}, from a later release: upgrade this program"
+        )

@@ -7,7 +7,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.data.crops import Photo, brightness
-from tracker.model.shape import as_points, similarity, unpose
+from tracker.geometry import as_points, similarity, unpose
 from tracker.training.config.schema import Deformation
 from tracker.warp.frame import ReferenceFrame, delaunay
 from tracker.warp.software import SoftwareWarper

@@ -9,8 +9,8 @@ from numpy.random import Generator
 
 from tracker.arrays import Array
 from tracker.data.crops import RADIUS, Photo, brightness
+from tracker.geometry import radius
 from tracker.model.scheme import Scheme
-from tracker.model.shape import radius
 from tracker.training.augment.backgrounds import random_patch
 
 SMALLEST_RADIUS = 13.0

@@ -103,8 +103,8 @@ class Config(Section):
     )
     groups: dict[str, Annotated[list[Point], Field(min_length=1)]] = Field(
         {},
-        description="Landmarks by name. The pose is fitted to `rigid`, and `left_eye` and `right_eye` set its "
-        "scale. iBUG's 68 points get their groups unasked.",
+        description="Landmarks by name. The pose is fitted to `rigid`, and `left_eye` and `right_eye` set "
+        "its scale. iBUG's 68 points get their groups unasked.",
     )
     anchors: list[Point] | None = Field(
         None, min_length=3, description="The landmarks that the AAM's mesh follows. Spread out by default."
@@ -159,7 +159,7 @@ class Config(Section):
         return self.model_copy(update={**paths, "extra": extra, "base": base and str(base)})
 
     def provenance(self, base: Provenance | None = None) -> Provenance:
-        """What the model's file says of its origin. A base's terms and sources pass to what is tuned from it."""
+        """The model's origin. A base's terms and sources pass to what is tuned from it."""
         inherited = base or Provenance()
         terms = "; ".join(dict.fromkeys(filter(None, (inherited.terms, self.terms))))
         sources = (*inherited.sources, *(Source(**source.model_dump()) for source in self.sources))
@@ -207,7 +207,7 @@ def parse_config(keys: Mapping[str, Any], folder: Path, name: str = "config") ->
 
 
 class _Loader(yaml.SafeLoader):
-    """Takes keys and choices in any letter case, and paths and names as they are written, even `007` or `no`."""
+    """Takes keys and choices in any letter case, and paths and names as written, even `007` or `no`."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()

@@ -8,9 +8,10 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.geometry import as_complex, as_points, radius
 from tracker.model.appearance import AppearanceModel, TextureLayout, TextureModel, to_tangent_space
 from tracker.model.scheme import Contour, Scheme
-from tracker.model.shape import ShapeModel, as_complex, as_points, radius
+from tracker.model.shape import ShapeModel
 from tracker.training.config.appearance import AppearanceConfig
 from tracker.training.pca import pca
 from tracker.warp.frame import ReferenceFrame, delaunay

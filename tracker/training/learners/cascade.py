@@ -10,8 +10,8 @@ from numpy.random import Generator
 from tracker.arrays import Array
 from tracker.fit.state import State
 from tracker.fit.step import Step, make_sampler
+from tracker.geometry import as_complex, principal_axes, similarity_basis
 from tracker.model.features import Roi, Strips
-from tracker.model.shape import as_complex, as_points
 from tracker.model.stage import CascadeStage, Regressor
 from tracker.training.config.schema import Config, StageConfig
 from tracker.training.layout import landmark_windows, shape_free_patch, square, strip_windows
@@ -31,9 +31,9 @@ _CLOSE, _GAP = 0.18, 7.0
 def parameter_basis(training_set: TrainingSet, count: int) -> tuple[Array, Array]:
     """Orthonormal directions for scale, roll, x, y and the leading shape modes; and their input gains."""
     mean = as_complex(training_set.mean)
-    pose = as_points(np.array([mean, 1j * mean, mean**0, 1j * mean**0])).reshape(4, -1)
+    pose = similarity_basis(mean)
     offsets = (training_set.shapes - mean).view(np.float32).astype(np.float64)
-    modes = np.linalg.eigh(offsets.T @ offsets)[1][:, ::-1]
+    modes = principal_axes(offsets.T @ offsets)[1].T
     basis = np.linalg.qr(np.hstack([pose.T, modes]))[0].T[:count]
     gains = 0.5 / ((offsets @ basis.T).std(0) + 0.05)
     return basis.astype(np.float32), gains.astype(np.float32)

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from tracker.arrays import Array
+from tracker.geometry import as_complex, as_points, principal_axes, unpose
 from tracker.model.scheme import Contour, Scheme
-from tracker.model.shape import as_complex, as_points, unpose
 from tracker.training.learners.shape import procrustes_mean
 
 TILTS = np.radians([0, -10, 10, -20, 20, -30, 30])  # where to look for the axis, from the vertical
@@ -29,8 +29,8 @@ def _mirror(shapes: Array) -> tuple[int, ...]:
     """The pairing under which complex (P, N) shapes have a left-right symmetric member, or none."""
     mean = shapes.mean(0)
     offsets = as_points(shapes - mean).reshape(len(shapes), -1)
-    variances, vectors = np.linalg.eigh(offsets.T @ offsets / len(shapes))
-    modes = as_complex((vectors * np.sqrt(variances.clip(0))).T[::-1][:8].reshape(-1, len(mean), 2))
+    variances, directions = principal_axes(offsets.T @ offsets / len(shapes))
+    modes = as_complex((directions * np.sqrt(variances)[:, None])[:8].reshape(-1, len(mean), 2))
     # Footage that favours one side has a lopsided mean, with the frontal view along a leading mode.
     starts = [mean, *(mean + step * mode for mode in modes[:2] for step in (-2, -1, 1, 2))]
     tried: dict[tuple[int, ...], tuple[float, float]] = {}

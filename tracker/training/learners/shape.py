@@ -4,7 +4,8 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.model.shape import ShapeModel, align, as_complex, as_points, radius, unpose
+from tracker.geometry import align, as_complex, as_points, radius, unpose
+from tracker.model.shape import ShapeModel
 from tracker.training.config.appearance import Keep
 from tracker.training.pca import pca
 

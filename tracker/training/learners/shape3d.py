@@ -10,8 +10,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from tracker.arrays import Array
+from tracker.geometry import principal_axes, radius, unpose
 from tracker.model.scheme import Scheme
-from tracker.model.shape import radius, unpose
 from tracker.model.shape3d import Shape3D
 from tracker.training.learners.shape import procrustes_mean
 
@@ -35,11 +35,11 @@ class Views(NamedTuple):
 def learn_shape3d(shapes: Array, scheme: Scheme) -> Shape3D | None:
     """The 3D shape behind (P, N, 2) shapes, in the pose that is typical of them."""
     shapes = np.asarray(shapes, float)
-    most = MAX_POINTS // scheme.count
-    if len(shapes) > most:
-        shapes = shapes[np.random.default_rng(0).choice(len(shapes), most, replace=False)]
+    limit = MAX_POINTS // scheme.count
+    if len(shapes) > limit:
+        shapes = shapes[np.random.default_rng(0).choice(len(shapes), limit, replace=False)]
     if scheme.mirror:
-        shapes = np.concatenate([shapes, shapes[:, scheme.mirror] * (-1, 1)])
+        shapes = np.concatenate([shapes, scheme.mirrored(shapes)])
     outline = procrustes_mean(shapes)
     if np.linalg.svd(outline, compute_uv=False)[1] < 0.05 * np.sqrt(len(outline)):
         return None  # points on a line have no orientation
@@ -61,9 +61,9 @@ def _first_depth(shapes: Array, outline: Array, scheme: Scheme) -> Array:
     moves = (shapes[..., 0] + shapes[:, scheme.mirror, 0])[:, None] / 2 if scheme.mirror else shapes.mT
     moves = moves.reshape(-1, len(outline))
     moves = moves - moves @ plane @ plane.T
-    variances, directions = np.linalg.eigh(moves.T @ moves / len(moves))
-    depth = directions[:, -1] * np.sqrt(len(outline))
-    if variances[-1] < max(2 * variances[-2], MIN_NOISE**2 * len(outline)):
+    variances, directions = principal_axes(moves.T @ moves / len(moves))
+    depth = directions[0] * np.sqrt(len(outline))
+    if variances[0] < max(2 * variances[1], MIN_NOISE**2 * len(outline)):
         return np.zeros(len(outline))
     # A view cannot tell a bump from a hollow, so take the middle to be nearer than the rim.
     rim = (outline**2).sum(1)
@@ -100,8 +100,8 @@ def _posed(basis: Array, views: Views) -> tuple[Array, Array]:
 def _first_modes(shapes: Array, basis: Array, views: Views, modes: int) -> Array:
     posed, cameras = _posed(basis, views)
     residuals = ((shapes - views.shifts[:, None] - posed[..., :2]) @ cameras).reshape(len(shapes), -1)
-    variances, directions = np.linalg.eigh(residuals.T @ residuals / len(residuals))
-    return (directions * np.sqrt(variances.clip(0))).T[::-1][:modes].reshape(modes, *basis.shape[1:])
+    variances, directions = principal_axes(residuals.T @ residuals / len(residuals))
+    return (directions * np.sqrt(variances)[:, None])[:modes].reshape(modes, *basis.shape[1:])
 
 
 def _update_views(shapes: Array, basis: Array, noise: Array, views: Views) -> tuple[Views, Array]:

@@ -10,9 +10,9 @@ from scipy.special import expit
 from tracker.arrays import Array
 from tracker.fit.detect import Proposer
 from tracker.fit.step import Predictor
+from tracker.geometry import as_complex
 from tracker.model.detector import Detector
 from tracker.model.schedule import Schedule
-from tracker.model.shape import as_complex
 from tracker.model.stage import Head
 from tracker.training.learners.cascade import CascadeRunner, Stage, StageSamples, parameters_of
 from tracker.training.optimiser import OptimiserSettings, Samples, refine

@@ -7,9 +7,10 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.data.examples import MAX_POINTS, MIN_POINTS
 from tracker.errors import TrackerError
+from tracker.geometry import radius
 from tracker.io.images import read_image
 from tracker.model.scheme import Contour
-from tracker.model.shape import ShapeModel, radius
+from tracker.model.shape import ShapeModel
 from tracker.training.learners.shape import learn_shape_model
 from tracker.ui.annotate.folder import Folder, Item, Work
 from tracker.ui.annotate.follow import response

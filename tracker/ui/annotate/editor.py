@@ -8,11 +8,12 @@ from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.io.settings import describe_error
 from tracker.model.scheme import Scheme
-from tracker.ui import style, widgets
+from tracker.render import palette
+from tracker.ui import widgets
 from tracker.ui.annotate.editing import Editing
 from tracker.ui.canvas import Box, Canvas
-from tracker.ui.style import MARGIN, PADDING
 from tracker.ui.view import View, around, whole
+from tracker.ui.widgets import MARGIN, PADDING
 from tracker.ui.window import Event, Window
 
 SIZE = (1100, 800)
@@ -35,7 +36,7 @@ EDITING = [
     ("Left Right", "browse"),
     *COMMON,
 ]
-STATUS = {"waiting": style.MUTED, "labelled": style.ACCENT, "skipped": style.RED}
+STATUS = {"waiting": palette.MUTED, "labelled": palette.ACCENT, "skipped": palette.RED}
 
 
 class Drag(NamedTuple):
@@ -171,14 +172,14 @@ class Editor:
     def _draw_points(self, canvas: Canvas) -> None:
         points, item = self.view.to_canvas(self._shape()), self._editing.item
         edges = points[Scheme(len(points), self._editing.work.contours).edges]
-        canvas.lines(edges, 3, style.SHADOW)
-        canvas.lines(edges, 1.2, style.faded(style.ACCENT, 0.7))
-        canvas.dots(points, 4.5, style.SHADOW)
-        canvas.dots(points, 3, style.ACCENT)
-        canvas.dots(points[list(item.pinned)], 4, style.AMBER)
+        canvas.lines(edges, 3, palette.SHADOW)
+        canvas.lines(edges, 1.2, palette.faded(palette.ACCENT, 0.7))
+        canvas.dots(points, 4.5, palette.SHADOW)
+        canvas.dots(points, 3, palette.ACCENT)
+        canvas.dots(points[list(item.pinned)], 4, palette.AMBER)
         if (point := self._drag.point if self._drag else self._nearest()) is not None:
-            canvas.dots(points[point], GRAB, style.faded(style.WHITE, 0.3))
-            canvas.dots(label := points[point] + (20, -20), 12, style.PANEL)
+            canvas.dots(points[point], GRAB, palette.faded(palette.WHITE, 0.3))
+            canvas.dots(label := points[point] + (20, -20), 12, palette.PANEL)
             canvas.text(str(point), label[0] + 0.5, label[1], align=0.5)
 
     def _draw_progress(self, canvas: Canvas) -> None:
@@ -187,11 +188,11 @@ class Editor:
         left, y = float(MARGIN + PADDING), MARGIN + 16
         left += canvas.text(f"{work.index + 1} / {len(work.items)}", left, y) + PADDING
         left += canvas.text(work.item.status, left, y, colour=STATUS[work.item.status]) + PADDING
-        canvas.text(widgets.shortened(canvas, work.item.name, width / 3), left, y, colour=style.MUTED)
+        canvas.text(widgets.shortened(canvas, work.item.name, width / 3), left, y, colour=palette.MUTED)
         tally = f"{work.tally('labelled')} labelled, {work.tally('waiting')} to go"
         canvas.text(tally, MARGIN + width - PADDING, y, align=1)
 
-    def _notices(self) -> list[tuple[str, style.Colour]]:
+    def _notices(self) -> list[tuple[str, palette.Colour]]:
         editing, advice = self._editing, ""
         if editing.defining:
             advice = "Click each landmark in turn, contour by contour, then press Enter"
@@ -199,4 +200,4 @@ class Editor:
             advice = "Drag one point to its place, then a far one: the whole shape follows"
         elif not editing.work.tally("waiting"):
             advice = "Every frame is done and saved: press Q, then train"
-        return [(advice, style.ACCENT), (self._problem, style.RED)]
+        return [(advice, palette.ACCENT), (self._problem, palette.RED)]

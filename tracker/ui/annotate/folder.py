@@ -120,6 +120,10 @@ class Folder:
                 f"{self._progress} is damaged or from a later release: delete it to pick frames afresh. "
                 "The labels will stay"
             ) from None
+        # The first label defines the scheme, and is written before the progress is.
+        if not work.count and (written := list(filter(Path.exists, map(self._label, work.items)))):
+            for label in read_labels(written)[0]:
+                work = work.but(count=len(label.points), contours=label.contours)
         items = [self._as_on_disk(item, work) for item in work.items if self.image_path(item).exists()]
         return work.but(items=tuple(items), index=min(max(work.index, 0), max(len(items) - 1, 0)))
 

@@ -5,7 +5,8 @@ from collections.abc import Collection
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.model.shape import ShapeModel, as_complex, as_points, radius, similarity
+from tracker.geometry import as_complex, as_points, radius, similarity
+from tracker.model.shape import ShapeModel
 
 REACH = 0.5  # in radii: how far a correction to a fit carries
 BEND = 0.02  # in radii: the deviation of the smooth bending that is allowed beside the model's modes

@@ -12,9 +12,9 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.face.face import Face
+from tracker.geometry import radius
 from tracker.io.images import list_images, read_image
 from tracker.io.sources import Frame, Source
-from tracker.model.shape import radius
 from tracker.track.tracker import Tracker
 
 POOL = 150

@@ -10,8 +10,9 @@ from tracker.errors import TrackerError
 from tracker.io.images import read_image
 from tracker.io.settings import CameraSettings
 from tracker.io.sources import is_file, open_source
+from tracker.render import palette
 from tracker.track.tracker import Tracker
-from tracker.ui import style, widgets
+from tracker.ui import widgets
 from tracker.ui.annotate import picking
 from tracker.ui.annotate.editing import Editing
 from tracker.ui.annotate.editor import SIZE, Editor
@@ -123,11 +124,11 @@ class _Preview:
         view = View.fitting(whole(image), Box(0, 0, canvas.width, canvas.height), mirrored=self._camera)
         view.draw(canvas, image)
         if points is not None:
-            canvas.dots(view.to_canvas(points), 2.5, style.ACCENT)
-        widgets.meter(canvas, Box(0, 0, canvas.width, 5), done, style.ACCENT)
+            canvas.dots(view.to_canvas(points), 2.5, palette.ACCENT)
+        widgets.meter(canvas, Box(0, 0, canvas.width, 5), done, palette.ACCENT)
         advice = "Move about, and change your expression" if self._camera else "Looking for frames to label"
         bottom = widgets.key_bar(canvas, [("Enter", "choose from the frames so far"), ("Q", "quit")])
-        widgets.notices(canvas, bottom, [(advice, style.ACCENT)])
+        widgets.notices(canvas, bottom, [(advice, palette.ACCENT)])
         self._window.present()
 
 

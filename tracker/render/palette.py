@@ -1,4 +1,4 @@
-"""The windows' colours, as red, green, blue and opacity, and their spacing in points."""
+"""The colours of every window and overlay, as red, green, blue and opacity."""
 
 Colour = tuple[float, float, float, float]
 
@@ -14,9 +14,6 @@ RED = (1.0, 0.36, 0.38, 1.0)
 GREEN = (0.50, 0.93, 0.40, 1.0)
 BLUE = (0.38, 0.66, 1.0, 1.0)
 IDENTITIES = (ACCENT, AMBER, (1.0, 0.55, 0.82, 1.0), BLUE, GREEN, (0.75, 0.62, 1.0, 1.0))
-
-MARGIN = 12
-PADDING = 12
 
 
 def faded(colour: Colour, opacity: float) -> Colour:

@@ -1,0 +1,96 @@
+"""The table of what is measured of a face. Every recording format, replay and the panels follow it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tracker.arrays import Array
+from tracker.face.face import Expression, Face, Pose
+from tracker.face.rotation import rotation_matrix
+
+POINTS = -1
+"""In a shape: the number of landmarks."""
+
+
+@dataclass(frozen=True)
+class Channel:
+    name: str
+    """The key in `read_recording` and NPZ."""
+    path: tuple[str, ...]
+    """The attributes that lead to it from a `Face`, which are also its keys in JSON Lines."""
+    unit: str
+    decimals: int
+    """Its precision in CSV. With 0, it is a flag or a count."""
+    shape: tuple[int, ...] = ()
+    columns: tuple[str, ...] = ()
+    """Its CSV columns, by default its name. One with `{}` stands for a column for each landmark."""
+    scale: float = 1.0
+    """From its own unit to the CSV's."""
+    label: str = ""
+    """Its name in the window's panel, if it is shown there."""
+
+    def sizes(self, count: int) -> tuple[int, ...]:
+        return tuple(count if size == POINTS else size for size in self.shape)
+
+    def column_names(self, count: int) -> list[str]:
+        if POINTS in self.shape:
+            return [column.format(point) for column in self.columns for point in range(count)]
+        return list(self.columns or [self.name])
+
+    def of(self, face: Face) -> Any:
+        """Its value, or None if it was not measured."""
+        value: Any = face
+        for attribute in self.path:
+            if (value := getattr(value, attribute)) is None:
+                break
+        return value
+
+
+def _angle(name: str, column: str) -> Channel:
+    return Channel(name, ("pose", name), "degrees", 5, columns=(column,), scale=math.pi / 180, label=name)
+
+
+def _expression(name: str, label: str) -> Channel:
+    return Channel(name, ("expression", name), "0 to 1", 4, label=label)
+
+
+CHANNELS = (
+    Channel("position", ("pose", "position"), "mm", 2, (3,), ("pose_Tx", "pose_Ty", "pose_Tz")),
+    _angle("pitch", "pose_Rx"),
+    _angle("yaw", "pose_Ry"),
+    _angle("roll", "pose_Rz"),
+    Channel("points", ("points",), "pixels", 3, (POINTS, 2), ("x_{}", "y_{}")),
+    Channel("points3d", ("points3d",), "mm", 2, (POINTS, 3), ("X_{}", "Y_{}", "Z_{}")),
+    _expression("eye_left", "left eye"),
+    _expression("eye_right", "right eye"),
+    _expression("mouth_open", "mouth"),
+    _expression("smile", "smile"),
+    _expression("brow_left", "left brow"),
+    _expression("brow_right", "right brow"),
+    Channel("blink", ("expression", "blink"), "0 or 1", 0),
+)
+"""In the CSV's order. A new one goes last."""
+
+_COMPOSITES: dict[str, Any] = {
+    "pose": lambda position, **angles: Pose(**angles, position=position, rotation=rotation_matrix(**angles)),
+    "expression": Expression,
+}
+
+
+def recorded_face(row: Mapping[str, Array]) -> Face:
+    """The face in one row of a recording. A field with any part missing is None."""
+    fields: dict[str, Any] = {}
+    missing = {channel.path[0] for channel in CHANNELS if np.isnan(row[channel.name]).all()}
+    for channel in CHANNELS:
+        if (field := channel.path[0]) not in missing:
+            value: Any = row[channel.name]
+            value = value if channel.shape else float(value) if channel.decimals else bool(value)
+            fields[field] = fields.get(field, {}) | {channel.path[1]: value} if channel.path[1:] else value
+    fields |= {name: build(**fields[name]) for name, build in _COMPOSITES.items() if name in fields}
+    fields["points"] = row["points"]
+    return Face(
+        id=int(row["face_id"]), confidence=float(row["confidence"]), seconds=float(row["timestamp"]), **fields
+    )

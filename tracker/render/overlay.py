@@ -1,0 +1,88 @@
+"""A face's mesh, contours or points, and its pose axes, over the video."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tracker.arrays import Array, Points
+from tracker.face.face import Face
+from tracker.geometry import radius
+from tracker.model.model import Model
+from tracker.render import palette
+from tracker.render.painter import ImagePainter, Painter
+from tracker.render.palette import Colour, faded
+
+MODES = ("mesh", "contours", "points")
+
+Placing = Callable[[Points], Points]
+"""From a frame's pixels to a painter's."""
+
+
+def colour_of(face: Face) -> Colour:
+    return palette.IDENTITIES[face.id % len(palette.IDENTITIES)]
+
+
+class Overlay:
+    """Draws one model's shapes. Those with another point count, from a recording, are drawn as points."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._count, self._contours = model.scheme.count, model.scheme.edges
+
+    @cached_property
+    def _mesh(self) -> Array:
+        triangles = self._model.appearance.frame.triangles
+        sides = triangles[triangles.max(1) < self._count][:, [[0, 1], [1, 2], [2, 0]]]
+        return np.unique(np.sort(sides.reshape(-1, 2)), axis=0)
+
+    @cached_property
+    def _tip(self) -> Array | slice:
+        shape3d = self._model.shape3d
+        return shape3d.mean[:, 2].argmin(0, keepdims=True) if shape3d else slice(None)
+
+    def draw(self, painter: Painter, faces: Sequence[Face], mode: str, place: Placing = np.asarray) -> None:
+        """Each face's shape, and its id if there are several."""
+        for face in faces:
+            points = place(face.points)
+            self.draw_shape(painter, points, mode, colour_of(face))
+            if len(faces) > 1:
+                x, y = points[:, 0].mean(), points[:, 1].max() + 16
+                painter.dots(np.array([x, y]), 11, palette.PANEL)
+                painter.text(str(face.id), x + 0.5, y, 12, colour_of(face), align=0.5)
+
+    def over(self, image: Array, faces: Sequence[Face]) -> Array:
+        """A BGR copy of `image` with the faces' contours."""
+        painter = ImagePainter(image)
+        self.draw(painter, faces, "contours", lambda points: points / painter.scale)
+        return painter.image
+
+    def draw_shape(self, painter: Painter, points: Points, mode: str, colour: Colour) -> None:
+        """Lines thin with the face, so that a small one is not buried."""
+        weight = float(np.clip(radius(points) / 90, 0.55, 1.15))
+        if len(points) != self._count or (mode == "contours" and not len(self._contours)):
+            mode = "points"
+        if mode == "mesh":
+            painter.lines(points[self._mesh], weight, faded(palette.WHITE, 0.42))
+        if mode != "points":
+            painter.lines(points[self._contours], 3.6 * weight, palette.SHADOW)
+            painter.lines(points[self._contours], 1.7 * weight, colour)
+        if mode == "contours":
+            painter.dots(np.delete(points, self._contours, axis=0), 2.4 * weight, colour)
+        elif mode == "mesh":
+            painter.dots(points, 1.8 * weight, palette.WHITE)
+        elif mode == "points":
+            painter.dots(points, 3.6 * weight, palette.SHADOW)
+            painter.dots(points, 2.4 * weight, colour)
+
+    def draw_axes(self, painter: Painter, face: Face, place: Placing) -> None:
+        """From the model's foremost point: red to the subject's left, green up, and blue where they face."""
+        if (pose := face.pose) is None:
+            return
+        origin = face.points[self._tip if len(face.points) == self._count else slice(None)].mean(0)
+        directions = (pose.rotation * (0.8, -0.8, -1.4))[:2].T  # with no perspective, as the angles read
+        ends = place(origin + radius(face.points) * np.vstack([(0, 0), directions]))
+        for axis, colour in enumerate((palette.RED, palette.GREEN, palette.BLUE), 1):
+            painter.lines(ends[[0, axis]], 4.5, palette.SHADOW)
+            painter.lines(ends[[0, axis]], 2.5, colour)
+            painter.dots(ends[axis], 3.5, colour)
