@@ -1,0 +1,1 @@
+"""How the bundled model's training data is made: see docs/training-data.md."""

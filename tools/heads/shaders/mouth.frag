@@ -1,0 +1,3 @@
+void main() {
+    fragment = vec4(shade(v_colour), 1);
+}
