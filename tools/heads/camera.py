@@ -80,7 +80,7 @@ def light_view(direction: Array) -> Array:
     return np.c_[linear, (SHADOW_SIZE / 2, SHADOW_SIZE / 2, 0) - linear @ (0, -2, 3)].astype(np.float32)
 
 
-def random_lights(camera: Camera, rng: Generator) -> dict[str, Array]:
+def random_lights(camera: Camera, skin_colour: Array, rng: Generator) -> dict[str, Array]:
     """The uniforms of lighting.glsl: a key light that casts shadows, a rim light and the sky."""
 
     def direction(azimuth: float, elevation: float) -> Array:
@@ -95,6 +95,7 @@ def random_lights(camera: Camera, rng: Generator) -> dict[str, Array]:
     # A camera's exposure follows the face, more or less.
     facing = np.clip(0.45 - 0.45 * key @ camera.axes[2], 0.25, 1)
     exposure = np.exp(rng.normal(0, 0.22)) / (key_share * facing + 0.85 * (1 - key_share))
+    exposure *= np.clip(0.56 / (skin_colour.mean() + 0.01), 0.8, 2) ** rng.uniform(0.3, 1.7)
     exposure *= rng.uniform(0.15, 0.5) if rng.random() < 0.1 else 1
     return {
         "key_direction": key,

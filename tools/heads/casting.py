@@ -71,12 +71,11 @@ def cast(labels: Table, folder: Path, attributes: Path, count: int) -> list[int]
             photo, points = np.asarray(cv2.imread(str(folder / labels["images"][row]))), labels["points"][row]
             score = quality(photo, points, labels["blendshapes"][row])
             groups[person["race"], person["gender"]].append((row, score, patches(photo, points, mean_shape)))
-    ranked: list[tuple[int, float, int]] = []
+    ranked: list[tuple[int, int]] = []
     for group in groups.values():
         rows, scores, vectors = map(np.array, zip(*group, strict=True))
         # A hand, a microphone or a frame makes a face unlike the mean of its group.
         typicality = (vectors * unit(vectors.mean(axis=0))).sum(axis=-1).min(axis=1)
-        scores = scores + 6 * typicality
-        ranked += [(rank, scores[at], int(rows[at])) for rank, at in enumerate(np.argsort(-scores))]
-    floor = np.percentile([score for _, score, _ in ranked], 33)  # Or a small group would give its worst.
-    return sorted([row for _, score, row in sorted(ranked) if score > floor][:count])
+        best = rows[np.argsort(-scores - 6 * typicality)]
+        ranked += enumerate(best[: len(best) * 2 // 3].tolist())  # Or a small group would give its worst.
+    return sorted(row for _, row in sorted(ranked)[:count])

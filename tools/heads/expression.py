@@ -1,5 +1,6 @@
 """Random expressions and gaze, and the mesh that shows them."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,9 @@ FULL_LOOK = 33
 """The degrees of turn at which an eyeLook shape is 1."""
 LOOKS = indices("eyeLookDown", "eyeLookUp", "eyeLookIn", "eyeLookOut")
 UPPER_FACE = np.array([name.startswith(("eye", "brow")) for name in NAMES])
-SINGLES = [name for name in NAMES if not name.startswith("eyeLook")]
+PAIRED = [name for name in NAMES if re.fullmatch("[a-z]+[A-Z].*(Left|Right)", name) and "Look" not in name]
+SINGLES = PAIRED + 2 * [name for name in NAMES if name not in PAIRED and "Look" not in name]
+"""A paired shape often comes with its twin, so the others are drawn twice as often."""
 # fmt: off
 GESTURES: tuple[dict[str, float], ...] = (
     {"jawOpen": 1, "mouthStretch": 0.6, "mouthUpperUp": 0.6, "mouthLowerDown": 0.6, "noseSneer": 0.5,
@@ -70,10 +73,7 @@ def random_expression(motion: Array, rng: Generator) -> tuple[Array, Array]:
     if kind != "glance":
         for name in rng.choice(SINGLES, rng.integers(1, 4) if kind == "sparse" else rng.poisson(0.4)):
             shapes[INDEX[name]] = weight = min(rng.uniform(0.2, 1.15), 1)
-            if rng.random() < 0.55 and name.removesuffix("Left").removesuffix("Right") not in (
-                "jaw",
-                "mouth",
-            ):
+            if rng.random() < 0.55 and name in PAIRED:
                 shapes[TWINS[INDEX[name]]] = weight * rng.uniform(0.85, 1)
     add_blink(shapes, rng)
     shapes = make_possible(shapes[TWINS] if rng.random() < 0.5 else shapes, rng)

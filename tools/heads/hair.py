@@ -45,9 +45,11 @@ class Hairdresser:
                 (colour + person.skin_colour * rng.uniform(0, 0.6)) / 1.2,
             )
 
-        ends = np.maximum(np.interp(np.abs(AZIMUTHS), turns, hairline) - 0.5, rng.uniform(2, 4.5))
+        ends = np.maximum(
+            np.interp(np.abs(AZIMUTHS), turns, hairline) + rng.uniform(-0.5, 0.7), rng.uniform(2, 4.5)
+        )
         hangs = kind == "long" or (kind == "cloth" and rng.random() < 0.5)
-        if kind == "cloth" or rng.random() < 0.3:  # A brim, or a fringe that may be swept aside.
+        if kind == "cloth" or rng.random() < 0.22:  # A brim, or a fringe that may be swept aside.
             fringe = rng.uniform(5.2, 9) + (kind != "cloth") * rng.normal(0, 0.04) * AZIMUTHS.clip(-60, 60)
             ends = np.minimum(ends, fringe.clip(3.5) + (kind == "cloth"))
         if hangs:
@@ -76,7 +78,8 @@ class Hairdresser:
         curtain = cap[-1] + DROPS[:, None, None] * (flare * self.rays[-1] + (0, -1, -0.1 * hangs))
         vertices = np.concatenate([cap, curtain]).reshape(-1, 3)
         rows = SKULL_ROWS + len(DROPS)
-        length = vertices[:, 1] - np.tile(ends, rows)
+        slant = np.hypot(1, 0.5 * np.gradient(ends))  # So that a steep edge is as ragged as a level one.
+        length = (vertices[:, 1] - np.tile(ends, rows)) / np.tile(slant, rows)
         triangles = grid_triangles(rows, len(AZIMUTHS))
         triangles = triangles[length[triangles].max(axis=1) > -1]
         along = np.r_[np.linspace(0, 15, SKULL_ROWS), 15 + DROPS]

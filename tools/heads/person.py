@@ -53,6 +53,8 @@ class Dresser:
         distances = cdist(template.skin, template.skin[self.samples])
         self.spread = ((distances.min(axis=1, keepdims=True) + 1) / (distances + 1)).astype("f4") ** 6
         self.remote = smoothstep(1.5, 6, distances.min(axis=1))[:, None]
+        self.periphery = smoothstep(1, 2, features) * np.maximum(smoothstep(-3, 0, y), smoothstep(8, 6.5, z))
+        """Where anything but skin in a photo is hair, a hat or the background, and not a beard."""
         self.front = smoothstep(4, 6.5, z) * (np.arange(len(x)) < ict.FACE.stop)
 
     def dress(self, photo: Array, points: Array, known: Array, pupils: Array, rng: Generator) -> Person:
@@ -79,12 +81,13 @@ class Dresser:
 
         colours = pixels_at(blurred, uv[self.samples])
         skin_colour = np.median(colours, axis=0)
-        likeness = np.exp(
-            -((np.linalg.norm(colours - skin_colour, axis=1) / (0.35 * skin_colour.sum())) ** 2)
-        )
+        contrast = np.linalg.norm(pixels_at(blurred, uv) - skin_colour, axis=1) / (skin_colour.sum() + 0.05)
+        weight *= 1 - self.periphery * smoothstep(0.13, 0.26, contrast)
+        likeness = np.exp(-((contrast[self.samples] / 0.25) ** 2))
         votes = (weight[self.samples] * likeness + 1e-3).astype(np.float32)
         fill = self.spread @ (colours * votes[:, None]) / (self.spread @ votes)[:, None]
         fill += self.remote * (0.95 * skin_colour - fill)
+        fill *= 1 + 0.012 * np.sin(skin @ rng.normal(0, 1.2, (3, 8)).astype("f4")).sum(axis=1, keepdims=True)
         lip_colour = pixels_at(blurred, (points[[56, 57, 58]] + points[[65, 66, 67]]) / 2).mean(axis=0)
         fill += template.lips[:, None] * (lip_colour * (0.95, 0.82, 0.82) - fill)
         fill *= 1 - template.ears[:, None] * np.array([0, 0.07, 0.07])
@@ -135,7 +138,7 @@ def paint_out_eyes(photo: Array, points: Array) -> Array:
 
 
 def even_light(photo: Array, points: Array, rng: Generator) -> Array:
-    """Take out most of the photo's side light, which would stay put under every new light."""
+    """Take out most of the photo's shading, which would stay put under every new light."""
     step = 8
     small = cv2.resize(photo, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA).astype(np.float32)
     inside = (face_interior(points, len(photo))[step // 2 :: step, step // 2 :: step] > 4).astype(np.float32)
@@ -145,5 +148,7 @@ def even_light(photo: Array, points: Array, rng: Generator) -> Array:
     cells = (points + 0.5) / step - 0.5
     mirror = np.linalg.lstsq(np.c_[cells, np.ones(len(cells))], cells[MIRROR])[0].T
     twin = cv2.warpAffine(shade, mirror, shade.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
-    gain = cv2.resize(((twin / shade) ** rng.uniform(0.3, 0.5)).clip(0.6, 1.8), photo.shape[1::-1])
+    balanced = shade * (twin / shade) ** rng.uniform(0.3, 0.5)
+    even = balanced * (np.median(shade[inside > 0], axis=0) / balanced) ** rng.uniform(0.2, 0.6)
+    gain = cv2.resize((even / shade).clip(0.6, 1.8), photo.shape[1::-1])
     return (photo * gain).clip(0, 255).astype(np.uint8)

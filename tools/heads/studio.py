@@ -61,6 +61,10 @@ class Studio:
         )
         projected = camera.project(skin)
         points = person.markup.locate(projected)
+        for pair in [61, 67], [62, 66], [63, 65]:  # Pressed lips pass through each other in the mesh.
+            upper, lower = template.points(vertices, pair)
+            if upper[1] < lower[1]:
+                points[pair] = points[pair].mean(axis=0)
         depths = depth_map(camera.project(cover[0]), cover[1], IMAGE_SIZE)
         visibility = self_visibility(points, projected, template.outer_triangles, IMAGE_SIZE)
         visibility *= (pixels_at(depths, nudge_jaw(points, -0.02)) > points[:, 2]) & in_frame(
@@ -78,7 +82,10 @@ class Studio:
         camera: Camera,
         rng: Generator,
     ) -> Array:
-        lights, background = random_lights(camera, rng), random_background(self.backgrounds, rng)
+        lights, background = (
+            random_lights(camera, person.skin_colour, rng),
+            random_background(self.backgrounds, rng),
+        )
         view = light_view(lights["key_direction"])
         shadow = depth_map(casters[0] @ view[:, :3].T + view[:, 3], casters[1], SHADOW_SIZE)
         textures = {"photo": person.photo, "wrinkles": person.wrinkles, "shadow": shadow}
