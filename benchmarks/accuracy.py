@@ -22,7 +22,8 @@ from tracker.geometry import align, radius
 from tracker.io.images import read_image
 from tracker.model.features import Patch
 from tracker.model.model import Model
-from tracker.training.config.schema import StageConfig, load_config
+from tracker.training.config.load import load_config
+from tracker.training.config.schema import StageConfig
 from tracker.training.trainer import train_model
 from tracker.warp.software import SoftwareWarper
 

@@ -17,7 +17,8 @@ import numpy as np
 
 from tracker import Tracker
 from tracker.arrays import Array
-from tracker.data.examples import Example, load_examples
+from tracker.data.example import Example
+from tracker.data.examples import load_examples
 
 SUBSET = [17, 19, 21, 22, 24, 26, 36, 38, 39, 42, 43, 45, 0, 31, 30, 35, 16, 48, 62, 54, 8]
 

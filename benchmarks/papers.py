@@ -16,7 +16,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tracker.arrays import Array
-from tracker.data.examples import Example, load_examples
+from tracker.data.example import Example
+from tracker.data.examples import load_examples
 from tracker.errors import TrackerError
 from tracker.evaluate.crossval import Fold, cross_validate, plan, quietly
 from tracker.evaluate.measures import point_to_point
@@ -31,7 +32,8 @@ from tracker.geometry import radius
 from tracker.limits import usable_cores
 from tracker.model.classic import PixelStage, ProfileStage
 from tracker.model.model import Model
-from tracker.training.config.schema import Config, load_config
+from tracker.training.config.load import load_config
+from tracker.training.config.schema import Config
 from tracker.training.trainer import train, train_model
 from tracker.warp.warper import make_warper
 

@@ -18,7 +18,8 @@ from scipy.spatial.transform import Rotation
 
 from tracker import Face, Tracker
 from tracker.arrays import Array
-from tracker.data.examples import Example, load_examples
+from tracker.data.example import Example
+from tracker.data.examples import load_examples
 from tracker.face.camera import Camera
 from tracker.face.subject import Subject
 from tracker.io.images import list_images, read_image

@@ -88,7 +88,7 @@ def face_of(seed=0, count=68, id=0, angles=(20, -10, 5), position=(30, -40, 600)
     expression = Expression(*rng.random(6).tolist(), blink=bool(seed % 2))
     reading = (pose, points3d, expression) if shape3d else (None, None, None)
     points = (points3d[:, :2] / 2 + (32, 64)).astype(np.float32)
-    return Face(points, id, rng.random(), 0.0, (128, 96), Lens(), *reading)
+    return Face(points, id, rng.random(), 0.0, (128, 96), Lens(), *reading, rng.random(count, np.float32))
 
 
 def wait_until(condition, seconds=60):

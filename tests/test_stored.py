@@ -72,6 +72,7 @@ def test_a_format_1_recording_keeps_its_values(suffix):
     np.testing.assert_allclose(rows["position"][0], [-0.16, 17.93, 344.77], atol=1e-2)
     assert np.isfinite(rows["points3d"][0]).all()
     assert np.isfinite(rows["smile"][0])
+    assert rows["visibility"].shape == (2, 68) and np.isnan(rows["visibility"]).all()
 
 
 def test_what_was_tuned_from_the_format_1_default_keeps_its_non_commercial_terms(monkeypatch):

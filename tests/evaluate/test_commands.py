@@ -15,7 +15,7 @@ import tracker
 from tracker.cli.main import main
 from tracker.data.examples import load_examples
 from tracker.evaluate.report.model_figures import canonical_correlations
-from tracker.training.config.schema import load_config
+from tracker.training.config.load import load_config
 from tracker.training.trainer import train, train_model
 
 pytestmark = pytest.mark.slow

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tracker.data.examples import Example
+from tracker.data.example import Example
 from tracker.errors import TrackerError
 from tracker.evaluate.crossval import most_frontal, partitions
 from tracker.evaluate.score import Trial, summarise, tabulate
@@ -36,7 +36,7 @@ def test_random_splits_differ_and_repeat():
 
 
 def test_too_few_photos_are_refused():
-    with pytest.raises(TrackerError, match="10 photos cannot make 11 folds"):
+    with pytest.raises(TrackerError, match="10 photos or people cannot make 11 folds"):
         folds(folds=11)
     with pytest.raises(TrackerError, match="fewer than 3"):
         folds(PAIRS[:4], folds=2)

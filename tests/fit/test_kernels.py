@@ -6,11 +6,12 @@ import pytest
 from scipy.ndimage import correlate, map_coordinates, uniform_filter
 from scipy.special import expit
 
-from tracker.fit.detect import PARTS, Proposer, plan
+from tracker.fit.detect import Proposer
 from tracker.fit.state import State
 from tracker.fit.step import Predictor, Step
 from tracker.fit.strip_features import StripSampler
 from tracker.fit.texture_features import PatchSampler
+from tracker.fit.tiles import PARTS, plan, whole
 from tracker.geometry import align, as_complex, as_points, similarity, unpose
 from tracker.model.detector import WINDOW, WINDOW_PIXELS
 from tracker.model.features import Hog, Patch, Strips
@@ -232,18 +233,20 @@ def test_the_scan_scores_windows_as_the_templates_and_ranker_do(model, astronaut
 
 
 @pytest.mark.parametrize("seed", range(15))
-def test_the_tiles_hold_every_window_of_every_level(seed):
-    width, height = map(int, np.random.default_rng(seed).integers(40, 2000, 2))
-    parts = plan(width, height)
-    assert len(parts) == PARTS
-    for step in {tile.step for part in parts for tile in part}:
-        covered = np.zeros(
-            (max(int(height / step) - WINDOW_PIXELS, 0), max(int(width / step) - WINDOW_PIXELS, 0)), bool
-        )
-        for tile in (tile for part in parts for tile in part if tile.step == step):
-            bottom, right = (
-                tile.top + tile.height - WINDOW_PIXELS + 4,
-                tile.left + tile.width - WINDOW_PIXELS + 4,
+def test_the_tiles_hold_every_window_of_every_level_at_every_roll(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.integers(40, 2000, 2)
+    scans = plan(*map(int, size))
+    assert len(scans.upright) == PARTS
+    assert set(whole(*scans)) == {tile for frame in range(60) for tile in scans.of_frame(frame)}
+    for step in {tile.step for tile in whole(*scans)}:
+        # Windows that lie inside the image however they are rolled.
+        margin = abs(step) * WINDOW_PIXELS * 0.71
+        places = as_complex(margin + rng.random((300 * (size.min() > 2 * margin), 2)) * (size - 2 * margin))
+        covered = np.zeros(len(places), bool)
+        for tile in (tile for tile in whole(*scans) if tile.step == step):
+            offsets = (
+                as_points((places - tile.origin) / step) - np.array([tile.width - 1, tile.height - 1]) / 2
             )
-            covered[max(tile.top, 0) : bottom, max(tile.left, 0) : right] = True
+            covered |= (abs(offsets) <= (np.array([tile.width, tile.height]) - WINDOW_PIXELS + 4) / 2).all(1)
         assert covered.all()

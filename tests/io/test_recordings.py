@@ -247,9 +247,9 @@ def test_a_full_disk_is_reported_and_text_keeps_whole_rows(tmp_path, suffix):
         last_line = process.communicate()[1].splitlines()[-1]
     assert "TrackerError" in last_line and path.name in last_line
     if suffix in (".csv", ".jsonl"):
-        assert path.read_bytes().endswith(b"}\n" if suffix == ".jsonl" else b",0\n")
+        assert path.read_bytes().endswith(b"}\n" if suffix == ".jsonl" else b"\n")
         frames = tracker.read_recording(path)["frame"].tolist()
-        assert len(frames) > 10 and frames == list(range(1, len(frames) + 1))
+        assert len(frames) > 5 and frames == list(range(1, len(frames) + 1))
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

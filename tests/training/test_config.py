@@ -6,7 +6,8 @@ import yaml
 from pydantic import BaseModel
 
 from tracker import TrackerError
-from tracker.training.config.schema import Config, load_config
+from tracker.training.config.load import load_config
+from tracker.training.config.schema import Config
 
 ROOT = Path(__file__).resolve().parents[2]
 

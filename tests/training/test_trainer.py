@@ -2,6 +2,7 @@ import io
 import json
 import re
 from contextlib import redirect_stderr
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +12,10 @@ import tracker
 from tracker import Tracker, TrackerError, load_model, save_model
 from tracker.cli.main import main
 from tracker.data.examples import load_examples
-from tracker.training.config.schema import parse_config
+from tracker.model.provenance import Provenance, Source
+from tracker.training.config.load import parse_config
+from tracker.training.learners.verifier import _on_backgrounds
+from tracker.training.sampler import TrainingSet
 from tracker.training.trainer import train_model
 
 pytestmark = pytest.mark.slow
@@ -44,6 +48,8 @@ def test_it_says_what_it_chose_and_how_well_it_does(trained):
         float, re.search(r"3 held-out examples: ([\d.]+) px.*: ([\d.]+) px", messages).groups()
     )
     assert fitted < mean / 2
+    losses = [float(loss) for loss in re.findall(r"validation loss ([\d.]+)", messages)]
+    assert len(losses) == len(model.cascade) and losses[-1] < losses[0]
     assert json.loads(model.config)["samples"] > 0
 
 
@@ -79,8 +85,11 @@ def test_the_model_records_through_the_command(trained, tmp_path):
 
 def test_fine_tuning_learns_a_new_look_and_keeps_the_old(trained, tmp_path):
     folder, base, _ = trained
-    keys = {"data": write_kites(tmp_path, 15, np.invert), "base": str(folder / "kite.model"), "holdout": 0}
-    tuned = tracker.train(keys)
+    # The new look is only in `extra`, which must count.
+    extra = [{"data": write_kites(tmp_path / "new", 15, np.invert), "share": 0.5}]
+    keys = {"data": write_kites(tmp_path / "old", 3), "extra": extra, "base": str(folder / "kite.model")}
+    tuned = tracker.train(keys | {"holdout": 0, "terms": "Kites only", "sources": [{"name": "Drawings"}]})
+    assert tuned.provenance == Provenance("Kites only", (Source("Drawings"),), "kite.model")
     assert errors(tuned, np.invert).mean() < errors(base, np.invert).mean() / 2
     assert errors(tuned).mean() < errors(base).mean() + 0.5
 
@@ -100,6 +109,41 @@ def test_the_seed_alone_decides_the_model(trained, tmp_path):
         save_model(train_model(config, examples, detection=False), tmp_path / f"{number}.model")
         files.append((tmp_path / f"{number}.model").read_bytes())
     assert files[0] == files[1] != files[2]
+
+
+def test_an_interrupted_run_resumes_to_the_same_model_and_leaves_nothing(
+    trained, tmp_path, monkeypatch, capsys
+):
+    stages = "[{size: 32, hidden: 8}, {size: 32, hidden: 8}]"
+    (tmp_path / "a.yaml").write_text(
+        f"data: {trained[0] / 'photos'}\nsamples: 5000\nepochs: 1\nstages: {stages}"
+    )
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    def run(name):
+        return main(["train", str(tmp_path / "a.yaml"), "-o", str(tmp_path / name)])
+
+    assert run("whole.model") == 0
+    with monkeypatch.context() as patch:
+        patch.setattr("tracker.training.trainer.learn_verifier", interrupt)
+        assert run("broken.model") == 130
+    assert run("broken.model") == 0
+    assert capsys.readouterr().err.count("resumed from its checkpoint") == 3
+    assert (tmp_path / "broken.model").read_bytes() == (tmp_path / "whole.model").read_bytes()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.yaml", "broken.model", "whole.model"]
+
+
+def test_scenes_that_give_the_verifier_no_sample_do_no_harm(trained):
+    model = trained[1]
+    blank = TrainingSet(
+        [], [np.zeros((9, 9), np.uint8)], model.scheme, model.shape.mean, model.schedule, model.roi, 0
+    )
+    deaf = replace(model.detector, biases=model.detector.biases - 1e6)
+    for seed in range(8):
+        fits = _on_backgrounds(blank, model.cascade, model.verifier, deaf, 1, np.random.default_rng(seed))
+        assert fits.codes.shape == (len(fits.errors), model.verifier.regressor.features[0].size(11))
 
 
 def test_an_existing_model_is_refused_before_any_work(trained, capsys):

@@ -11,7 +11,7 @@ from standins import Camera
 from tracker.cli.main import main
 from tracker.data.annotations.read import read_labels
 from tracker.model.scheme import Contour
-from tracker.training.config.schema import load_config
+from tracker.training.config.load import load_config
 from tracker.ui.annotate.editor import SIZE, Editor, first_view
 from tracker.ui.annotate.folder import Folder
 

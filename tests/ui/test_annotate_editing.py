@@ -10,7 +10,7 @@ from tracker.data.annotations.write import save_shape
 from tracker.errors import TrackerError
 from tracker.geometry import align
 from tracker.io.sources import Source
-from tracker.training.config.schema import load_config
+from tracker.training.config.load import load_config
 from tracker.ui.annotate import picking
 from tracker.ui.annotate.editing import Editing
 from tracker.ui.annotate.folder import Folder, Item

@@ -1,11 +1,12 @@
 """Examples as the trainer holds them: grey, cropped and shrunk, whatever the photo's size."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
 
-from tracker.arrays import Array
+from tracker.arrays import Array, Points
+from tracker.data.example import Example
 from tracker.geometry import radius
 from tracker.model.scheme import Scheme
 
@@ -17,7 +18,17 @@ REACH = 2.8
 
 class Photo(NamedTuple):
     image: Array
-    points: Array
+    points: Points
+    example: Example | None = None
+    """What it was made from, which has its mask and targets in the original's numbering."""
+
+
+class Photos(Protocol):
+    """A list of photos, or a cache of them."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, number: int, /) -> Photo: ...
 
 
 def to_grey(image: Array) -> Array:
@@ -33,18 +44,19 @@ def brightness(photo: Photo) -> float:
 def resized(photo: Photo, zoom: float) -> Photo:
     size = np.maximum(np.rint(np.multiply(photo.image.shape[1::-1], zoom)), 1).astype(int)
     image = cv2.resize(photo.image, size.tolist(), interpolation=cv2.INTER_AREA)
-    return Photo(image, ((photo.points + 0.5) * size / photo.image.shape[1::-1] - 0.5).astype(np.float32))
+    points = (photo.points + 0.5) * size / photo.image.shape[1::-1] - 0.5
+    return photo._replace(image=image, points=points.astype(np.float32))
 
 
 def cropped(photo: Photo) -> Photo:
     size, centre = float(radius(photo.points)), photo.points.mean(0)
     left, top = np.maximum(centre - REACH * size, 0).astype(int)
     right, bottom = (centre + REACH * size + 1).astype(int)
-    crop = Photo(
-        to_grey(photo.image[top:bottom, left:right]).copy(), photo.points - np.array([left, top], np.float32)
-    )
+    image = to_grey(photo.image[top:bottom, left:right]).copy()
+    crop = photo._replace(image=image, points=photo.points - np.array([left, top], np.float32))
     return resized(crop, RADIUS / size) if size > 1.1 * RADIUS else crop
 
 
 def mirrored(photo: Photo, scheme: Scheme) -> Photo:
-    return Photo(cv2.flip(photo.image, 1), scheme.mirrored(photo.points, photo.image.shape[1]))
+    points = scheme.mirrored(photo.points, photo.image.shape[1])
+    return photo._replace(image=cv2.flip(photo.image, 1), points=points)

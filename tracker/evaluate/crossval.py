@@ -10,7 +10,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from tracker.data.examples import Example, load_examples
+from tracker.data.example import Example
+from tracker.data.examples import load_examples
+from tracker.data.splits import people_in, split, with_people
 from tracker.errors import TrackerError
 from tracker.evaluate.score import Trial, score
 from tracker.geometry import align, radius
@@ -35,21 +37,20 @@ def most_frontal(examples: Sequence[Example], scheme: Scheme, count: int) -> lis
 def partitions(
     examples: Sequence[Example], protocol: Protocol, rng: np.random.Generator
 ) -> list[tuple[list[Example], list[Example]]]:
-    """Each fold's examples to train on and to test. The examples in one photo stay together."""
-    photos = list(dict.fromkeys(example.image for example in examples))
+    """Each fold's examples to train on and to test. Each person's examples stay together."""
+    people = people_in(examples)
     if protocol.splits:
-        tested = max(round(protocol.test_share * len(photos)), 1)
-        groups = [rng.permutation(len(photos))[:tested] for _ in range(protocol.splits)]
+        tested = max(round(protocol.test_share * len(people)), 1)
+        groups = [rng.permutation(len(people))[:tested] for _ in range(protocol.splits)]
     elif protocol.folds == "leave-one-out":
-        groups = list(np.arange(len(photos))[:, None])
-    elif protocol.folds > len(photos):
-        raise TrackerError(f"{len(photos)} photos cannot make {protocol.folds} folds: ask for fewer")
+        groups = list(np.arange(len(people))[:, None])
+    elif protocol.folds > len(people):
+        raise TrackerError(
+            f"{len(people)} photos or people cannot make {protocol.folds} folds: ask for fewer"
+        )
     else:
-        groups = np.array_split(rng.permutation(len(photos)), protocol.folds)
-    folds = []
-    for group in groups:
-        held = {photos[index] for index in group}
-        folds.append(([e for e in examples if e.image not in held], [e for e in examples if e.image in held]))
+        groups = np.array_split(rng.permutation(len(people)), protocol.folds)
+    folds = [split(examples, [people[index] for index in group]) for group in groups]
     if min(len(training) for training, _ in folds) < MIN_EXAMPLES:
         raise TrackerError(f"a fold would train on fewer than {MIN_EXAMPLES} examples: label more photos")
     return folds
@@ -86,6 +87,7 @@ def plan(config: Config, warper: str = "software") -> tuple[list[Fold], Scheme]:
     if not config.data:
         raise TrackerError("the config names no examples: add `data: FOLDER`, or pass --data")
     examples, contours = load_examples(config.data, skip_bad=config.skip_bad)
+    examples = with_people(examples, config.person)
     scheme = choose_scheme(config, np.stack([example.points for example in examples]), contours)
     if config.evaluate.frontal:
         examples = most_frontal(examples, scheme, config.evaluate.frontal)

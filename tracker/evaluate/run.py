@@ -13,7 +13,7 @@ from tracker.files import atomic, check_writable
 from tracker.limits import usable_cores
 from tracker.model.file import load_model
 from tracker.model.scheme import Scheme
-from tracker.training.config.schema import load_config
+from tracker.training.config.load import load_config
 
 MAX_JOBS = 4
 """Unless told otherwise: each process holds a whole training run in memory."""

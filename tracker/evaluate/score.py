@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.data.examples import Example
+from tracker.data.example import Example
 from tracker.errors import TrackerError
 from tracker.evaluate.measures import point_to_curve, point_to_point
 from tracker.evaluate.starts import displaced, from_eyes

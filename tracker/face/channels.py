@@ -71,6 +71,7 @@ CHANNELS = (
     _expression("brow_left", "left brow"),
     _expression("brow_right", "right brow"),
     Channel("blink", ("expression", "blink"), "0 or 1", 0),
+    Channel("visibility", ("visibility",), "0 to 1", 2, (POINTS,), ("visibility_{}",)),
 )
 """In the CSV's order. A new one goes last."""
 

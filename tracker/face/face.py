@@ -56,6 +56,8 @@ class Face:
     points3d: Array | None = None
     """(N, 3) float32 in mm from the camera: X is image-right, Y down and Z away."""
     expression: Expression | None = None
+    visibility: Array | None = None
+    """(N,) float32 from 0 to 1: that each point is in view, and not covered, turned away or out of frame."""
 
     def project(self, points3d: Array) -> Points | None:
         """The (M, 2) pixels of (M, 3) points near this face, given in mm as `points3d` is."""

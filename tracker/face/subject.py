@@ -29,7 +29,7 @@ class Subject:
         self,
         points: Points,
         confidence: float,
-        outputs: Mapping[str, Array],
+        outputs: Mapping[str, Array | None],
         seconds: float,
         frame_size: tuple[int, int],
     ) -> Face:

@@ -1,29 +1,23 @@
 """Proposing where objects may be, at every size, for the search to fit and the verifier to score."""
 
 import cmath
-import math
-from collections.abc import Iterator
-from functools import lru_cache, partial
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from tracker.arrays import Array
 from tracker.compiled.jit import Handle, kernel
-from tracker.compiled.simd import padded, round_up
+from tracker.compiled.simd import padded
 from tracker.fit.roi import Image, as_image, halve, shrink
-from tracker.fit.scan import TILE_HEIGHT, TILE_WIDTH, pack_detector, scan_tile
+from tracker.fit.scan import pack_detector, scan_tile
+from tracker.fit.tiles import Tile, plan, whole
 from tracker.geometry import as_complex, radius
 from tracker.limits import MAX_SIDE
 from tracker.model.detector import WINDOW_PIXELS, Detector
-from tracker.model.features import CELL
 
-PARTS = 4
-"""On video, a scan of the whole frame is spread over this many frames."""
-_PAD = 8
-"""Level pixels past the image's edge, so that a window can hang a quarter outside."""
-_SMALL_IMAGE = 200_000
-"""Below this many pixels, a level for smaller objects costs little."""
+_HALF = 0.5 + 0.5j
 
 
 class Proposal(NamedTuple):
@@ -33,46 +27,12 @@ class Proposal(NamedTuple):
     scale_rotation: complex
     centre: complex
     radius: float
+    rolled: bool
+    """Whether it comes from a rolled scan."""
 
     def repeats(self, other: "Proposal") -> bool:
         """Whether a search from the one would go where a search from the other did."""
         return abs(self.centre - other.centre) + abs(self.radius - other.radius) < 0.25 * self.radius
-
-
-class Tile(NamedTuple):
-    """Part of a level with pixels `step` wide, resampled from the image halved `octave` times."""
-
-    octave: int
-    step: float
-    left: int
-    top: int
-    width: int
-    height: int
-
-
-def _cuts(length: float, maximum: int) -> list[tuple[int, int]]:
-    """The starts and sizes of equal tiles that between them hold every window along one axis."""
-    total, overlap = max(math.ceil(length) + 2 * _PAD, WINDOW_PIXELS + CELL), WINDOW_PIXELS - CELL
-    count = math.ceil((total - overlap) / (maximum - overlap))
-    stride = math.ceil((total - overlap) / count / CELL) * CELL
-    first = (math.ceil(length) - total) // 2
-    return [(first + index * stride, stride + overlap) for index in range(count)]
-
-
-@lru_cache(maxsize=8)
-def plan(width: int, height: int) -> tuple[tuple[Tile, ...], ...]:
-    """The tiles of every level, half an octave apart, in PARTS groups of about equal area."""
-    tiles, level = [], 1 if width * height < _SMALL_IMAGE or min(width, height) < 32 else 2
-    while min(width, height) / (step := 2 ** (level / 2)) >= WINDOW_PIXELS * 0.55:
-        for top, rows in _cuts(height / step, TILE_HEIGHT):
-            tiles += [
-                Tile(level // 2, step, x, top, round_up(w), rows) for x, w in _cuts(width / step, TILE_WIDTH)
-            ]
-        level += 1
-    parts: list[list[Tile]] = [[] for _ in range(PARTS)]
-    for tile in sorted(tiles, key=lambda tile: -tile.width * tile.height):
-        min(parts, key=lambda part: sum(tile.width * tile.height for tile in part)).append(tile)
-    return tuple(map(tuple, parts))
 
 
 @kernel
@@ -117,26 +77,30 @@ class Proposer:
         return made[octave]
 
     def scan(
-        self, image: Array, min_score: float, part: int | None = None, slack: float = 0.0
+        self, image: Array, min_score: float, tiles: Sequence[Tile] | None = None, slack: float = 0.0
     ) -> Iterator[tuple[Tile, Array]]:
-        """Each tile with its rows of `detector.hits`, valid until the next tile is scanned."""
-        parts, made = plan(image.shape[1], image.shape[0]), dict[int, Array]()
-        for tile in (tile for tiles in (parts if part is None else [parts[part % PARTS]]) for tile in tiles):
-            step = tile.step / (1 << tile.octave)
-            left, top = (tile.left + 0.5) * step - 0.5, (tile.top + 0.5) * step - 0.5
-            pixels = self._octave(image, tile.octave, made)
-            count = self.scan_tile(pixels, left, top, step, tile.width, tile.height, min_score, slack)
+        """Each tile, by default of the upright scan, with its hits, valid until the next tile is scanned."""
+        made: dict[int, Array] = {}
+        for tile in whole(plan(image.shape[1], image.shape[0]).upright) if tiles is None else tiles:
+            pixels, zoom = self._octave(image, tile.octave, made), 0.5**tile.octave
+            origin = (tile.origin + _HALF) * zoom - _HALF
+            margin = 0.0 if tile.rolled else slack
+            count = self.scan_tile(
+                pixels, origin, tile.step * zoom, tile.width, tile.height, min_score, margin
+            )
             yield tile, self.detector.hits[:count]
 
     def propose(
-        self, image: Array, min_score: float, part: int | None = None, slack: float = 0.0
+        self, image: Array, min_score: float, tiles: Sequence[Tile] | None = None, slack: float = 0.0
     ) -> list[Proposal]:
-        """The proposals that score over `min_score`, best first, in the whole image or one of its PARTS."""
+        """The proposals that score over `min_score`, best first."""
         proposals = []
-        for tile, hits in self.scan(image, min_score, part, slack):
+        for tile, hits in self.scan(image, min_score, tiles, slack):
             for left, top, score, scale, roll, x, y in hits.tolist():
-                middle = complex(tile.left + left, tile.top + top) + WINDOW_PIXELS / 2 * (1 + 1j)
-                centre = (middle + complex(x, y) * self._radius) * tile.step - (0.5 + 0.5j)
+                middle = complex(left, top) + (WINDOW_PIXELS - 1) * _HALF + complex(x, y) * self._radius
                 scale_rotation = tile.step * cmath.exp(complex(min(max(scale, -0.5), 0.5), roll))
-                proposals.append(Proposal(score, scale_rotation, centre, abs(scale_rotation) * self._radius))
+                size = abs(scale_rotation) * self._radius
+                proposals.append(
+                    Proposal(score, scale_rotation, tile.origin + middle * tile.step, size, tile.rolled)
+                )
         return sorted(proposals, key=lambda proposal: -proposal.score)

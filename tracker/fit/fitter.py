@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,37 +9,17 @@ import numpy as np
 from tracker.arrays import Array, Points
 from tracker.errors import TrackerError
 from tracker.fit.cascade import Cascade
-from tracker.fit.detect import PARTS, Proposal, Proposer
+from tracker.fit.detect import Proposal, Proposer
+from tracker.fit.result import Fit, mean_fit
 from tracker.fit.search import Search
 from tracker.fit.state import State
 from tracker.fit.step import Predictor, Step
+from tracker.fit.tiles import PARTS, Tile, plan, whole
 from tracker.model.model import Model
 from tracker.warp.warper import Warper
 
 _VIDEO_TRIES, _STILL_TRIES = 2, 24
 """The failed fits after which no more proposals are tried: in a part of a scan, and in a megapixel."""
-
-
-class Fit(NamedTuple):
-    """(N, 2) float32 `points`, the verifier's `score`, and where the object is, as x + iy and in pixels."""
-
-    points: Array
-    score: float
-    centre: complex
-    radius: float
-
-    @property
-    def confidence(self) -> float:
-        return 0.5 + 0.5 * math.tanh(self.score / 2)
-
-    def covers(self, other: "Fit | Proposal") -> bool:
-        """Whether the two are the same object, or one is a part of the other."""
-        return abs(self.centre - other.centre) < 1.1 * max(self.radius, other.radius)
-
-
-def _mean(fits: Sequence[Fit]) -> Fit:
-    points, score, centre, radius = (sum(values) / len(fits) for values in zip(*fits, strict=True))
-    return Fit(np.asarray(points, np.float32), score, centre, radius)
 
 
 class Fitter:
@@ -66,7 +45,8 @@ class Fitter:
         state = self.state
         score = self.verifier() if self.verifier else math.inf
         centre, radius, inside = state.place()
-        return Fit(state.points.copy(), score if inside else -math.inf, centre, radius)
+        grades = self.verifier.values[1:].copy() if self.verifier else np.empty(0)
+        return Fit(state.points.copy(), score if inside else -math.inf, centre, radius, grades)
 
     def follow(self, image: Array, start: Points) -> Fit:
         """Fit from a close start, such as the previous frame's fit."""
@@ -82,7 +62,7 @@ class Fitter:
         return self._verify()
 
     def _average(self, image: Array, start: Points) -> Fit:
-        return _mean([self._verify() for _ in self.cascade.restarts(image, start)])
+        return mean_fit([self._verify() for _ in self.cascade.restarts(image, start)])
 
     def polish(self, image: Array, fit: Fit) -> Fit:
         """Average many fits, in the image and in its mirror: the stages err differently in each."""
@@ -97,10 +77,8 @@ class Fitter:
             other = self._average(
                 cv2.flip(image[:, left:right], 1), self._scheme.mirrored(first.points, right)
             )
-            fits.append(
-                fits[0]._replace(points=self._scheme.mirrored(other.points, right), score=other.score)
-            )
-        return _mean(fits)
+            fits.append(other.mirrored(self._scheme, right))
+        return mean_fit(fits)
 
     def fit(self, image: Array, start: Points) -> tuple[Points, float]:
         """The points and confidence in a still, from any start."""
@@ -108,50 +86,59 @@ class Fitter:
         fit = self.polish(image, self._verify())
         return fit.points, fit.confidence
 
-    def predict(self, image: Array, points: Points) -> dict[str, Array]:
-        """The outputs of the model's heads at a finished fit, by name."""
-        outputs: dict[str, Array] = {}
+    def predict(self, image: Array, fit: Fit) -> dict[str, Array | None]:
+        """What the verifier and the heads say of a finished fit, by name."""
+        outputs: dict[str, Array | None] = {"visibility": fit.visibility(image.shape[1], image.shape[0])}
         if self.heads:
-            self.state.points[:] = points
+            self.state.points[:] = fit.points
             self.state.load_roi(image)
         for head in self.heads:
             head()
             outputs |= head.outputs()
         return outputs
 
-    def detect(self, image: Array, known: Sequence[Fit], part: int | None = None) -> list[Fit]:
-        """The objects in a video frame other than those `known`, from the whole scan or one part of it."""
-        tries = _VIDEO_TRIES * (PARTS if part is None else 1)
+    def detect(self, image: Array, known: Sequence[Fit], frame: int | None = None) -> list[Fit]:
+        """The objects in a video frame other than those `known`: from that frame's share of each scan, or
+        with none, from the whole upright one."""
+        scans = plan(image.shape[1], image.shape[0])
+        tiles = whole(scans.upright) if frame is None else scans.of_frame(frame)
+        proposals = self.propose(image, self.thresholds.video_proposal, tiles)
         return self._fit_proposals(
-            image, self.propose(image, self.thresholds.video_proposal, part), known, tries, thorough=False
+            image, proposals, known, _VIDEO_TRIES * (PARTS if frame is None else 1), still=False
         )
 
     def find(self, image: Array) -> list[Fit]:
         """The objects in a still, where there is time to look harder."""
+        scans, thresholds = plan(image.shape[1], image.shape[0]), self.thresholds
         tries = _STILL_TRIES * math.ceil(image.shape[0] * image.shape[1] / 1e6)
-        return self._fit_proposals(
-            image,
-            self.propose(image, self.thresholds.still_proposal, slack=self.thresholds.still_slack),
-            [],
-            tries,
-            thorough=True,
+        proposals = self.propose(
+            image, thresholds.still_proposal, whole(scans.upright), thresholds.still_slack
         )
+        fits = self._fit_proposals(image, proposals, [], tries, still=True)
+        rolled = whole(scans.rolled) if fits else whole(scans.rolled, scans.small_rolled)
+        proposals = self.propose(image, thresholds.video_proposal, rolled)
+        return fits + self._fit_proposals(image, proposals, fits, tries // 4, still=True)
 
     def propose(
-        self, image: Array, min_score: float, part: int | None = None, slack: float = 0.0
+        self, image: Array, min_score: float, tiles: Sequence[Tile] | None = None, slack: float = 0.0
     ) -> list[Proposal]:
         if self.proposer is None:
             raise TrackerError("this model has no detector: build one with `tracker train`")
-        return self.proposer.propose(image, min_score, part, slack)
+        return self.proposer.propose(image, min_score, tiles, slack)
 
-    def _convincing(self, fit: Fit) -> bool:
-        min_score, small = self.thresholds.accept, self.thresholds.small_radius
-        return fit.score > min_score and fit.score > min_score + self.thresholds.small_penalty * math.log(
-            small / fit.radius
+    def _convincing(self, fit: Fit, penalty: float) -> bool:
+        thresholds = self.thresholds
+        margin = fit.score - thresholds.accept - penalty
+        return margin > 0 and margin > thresholds.small_penalty * math.log(
+            thresholds.small_radius / fit.radius
         )
 
+    def confirm(self, image: Array, fit: Fit, penalty: float = 0.0) -> bool:
+        """Whether a fit may start a track. A chance likeness seldom survives restarts and the mirror."""
+        return self._convincing(fit, penalty) and self._convincing(self.polish(image, fit), penalty)
+
     def _fit_proposals(
-        self, image: Array, proposals: Iterable[Proposal], known: Sequence[Fit], tries: int, thorough: bool
+        self, image: Array, proposals: Iterable[Proposal], known: Sequence[Fit], tries: int, *, still: bool
     ) -> list[Fit]:
         """Fit proposals until `tries` have failed, and keep those that are objects and not `known`."""
         assert self.proposer is not None
@@ -162,9 +149,11 @@ class Fitter:
             if any(fit.covers(proposal) for fit in taken) or any(map(proposal.repeats, failed)):
                 continue
             fit = self.recover(image, self.proposer.start(proposal))
-            if thorough and fit.score > self.thresholds.before_restarts:
+            penalty = self.thresholds.rolled_penalty if proposal.rolled else 0.0
+            if still and fit.score > self.thresholds.before_restarts:
                 fit = self.polish(image, fit)
-            if self._convincing(fit) and not any(other.covers(fit) for other in taken):
+            new = not any(other.covers(fit) for other in taken)
+            if new and (self._convincing(fit, penalty) if still else self.confirm(image, fit, penalty)):
                 taken.append(fit)
             else:
                 failed.append(proposal)

@@ -82,22 +82,22 @@ def _is_peak(scores: Array, x: int, y: int, columns: int, last_x: int, last_y: i
 def scan_tile(
     handle: Handle,
     pixels: Array,
-    left: float,
-    top: float,
-    step: float,
+    origin: complex,
+    step: complex,
     width: int,
     height: int,
     min_score: float,
     slack: float,
 ) -> int:
-    """Resample a tile of a 2D uint16 image from (`left`, `top`) at `step`; count the hits over `min_score`.
+    """Resample a tile of a 2D uint16 image at `origin + z * step`, and count the hits over `min_score`.
 
     Only the peaks of the templates' score are ranked, or with `slack`, every window above minus that.
     """
     detector = handle.value
     for y in range(height):
         for x in range(0, width, LANES):
-            xs, ys = (ramp() + x) * step + left, fill(y * step + top)
+            start = origin + complex(x, y) * step
+            xs, ys = ramp() * step.real + start.real, ramp() * step.imag + start.imag
             store(detector.texture, y * width + x, bilinear(pixels, pixels.shape[1], pixels.shape[0], xs, ys))
     compute_hog(detector.texture, width, height, detector.hog)
     columns, rows = width // CELL, height // CELL - 1

@@ -81,6 +81,8 @@ class Predictor(_Runner):
     def __init__(self, head: Head, scheme: Scheme, state: State, warper: Warper) -> None:
         super().__init__(head.regressor, scheme, state, warper)
         parts = np.split(self._regressor.network.result, np.cumsum([output.size for output in head.outputs]))
+        self.values = self._regressor.network.result[: head.regressor.network.outputs]
+        """The last call's outputs, before their activations."""
         self._outputs = list(zip(head.outputs, parts, strict=False))
 
     def __call__(self) -> float:

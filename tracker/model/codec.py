@@ -38,7 +38,7 @@ def encode(value: Any, name: str, arrays: dict[str, Array]) -> Any:
         tag = {"kind": TAGS[type(value)]} if type(value) in TAGS else {}
         return tag | {key: encode(getattr(value, key), f"{name}.{key}", arrays) for key in keys}
     if isinstance(value, np.ndarray):
-        arrays[name] = value
+        arrays[name] = np.asarray(value, order="C")
         return {"array": name}
     if isinstance(value, tuple):
         return [encode(item, f"{name}.{index}", arrays) for index, item in enumerate(value)]

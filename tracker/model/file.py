@@ -4,7 +4,7 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from tracker.model.model import Model
 FORMAT, VERSION = "tracker-model", 2
 MAX_BYTES = 512 * 2**20
 
+Part = TypeVar("Part")
+
 
 def bundled_model() -> Path:
     """A wheel carries `trained_models` inside the package, and a checkout beside it."""
@@ -27,19 +29,27 @@ def bundled_model() -> Path:
 
 def save_model(model: Model, path: str | Path, *, force: bool = False) -> None:
     """Write the whole model or nothing."""
+    write_part(model, Path(path), force=force)
+
+
+def load_model(path: str | Path | None = None) -> Model:
+    """Read and check a model file, by default the bundled one."""
+    return read_part(bundled_model() if path is None else Path(path), Model)
+
+
+def write_part(model: object, path: Path, *, force: bool) -> None:
+    """Write a model, or one of its parts."""
     arrays: dict[str, Any] = {}
     header = {"format": FORMAT, "version": VERSION, "model": encode(model, "model", arrays)}
     if sum(array.nbytes for array in arrays.values()) > MAX_BYTES:
         raise TrackerError(
             f"the model is over the limit of {MAX_BYTES >> 20} MB: use fewer or smaller stages"
         )
-    with atomic(Path(path), force=force) as partial, partial.open("wb") as file:
+    with atomic(path, force=force) as partial, partial.open("wb") as file:
         np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 
-def load_model(path: str | Path | None = None) -> Model:
-    """Read and check a model file, by default the bundled one."""
-    path = bundled_model() if path is None else Path(path)
+def read_part(path: Path, kind: type[Part]) -> Part:
     try:
         file = path.open("rb")
     except OSError as error:
@@ -55,7 +65,7 @@ def load_model(path: str | Path | None = None) -> Model:
             if header["version"] <= VERSION:
                 model, members = header["model"], dict(arrays)
                 return decode(
-                    from_format_1(model, members) if header["version"] == 1 else model, Model, members
+                    from_format_1(model, members) if header["version"] == 1 else model, kind, members
                 )
     except TrackerError as error:
         raise TrackerError(f"{path} is a damaged model: {error}. Copy or train it again") from None

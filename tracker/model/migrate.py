@@ -24,6 +24,8 @@ _THRESHOLDS = {
     "accept": 2,
     "small_radius": 40,
     "small_penalty": 2.5,
+    "rolled_penalty": 2,
+    "proven": 2,
     "after_coarse": -4,
     "before_restarts": 0,
     "hold": -2.5,

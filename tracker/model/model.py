@@ -17,6 +17,12 @@ from tracker.model.stage import CascadeStage, Head, Output
 
 SCORE = Output("score")
 """The verifier's first output: the log odds that the points lie on the object."""
+ERROR = Output("log_error")
+"""Its second, unless it is from format 1: the logarithm of the points' likely mean error, in radii."""
+
+
+def verifier_outputs(count: int) -> tuple[Output, ...]:
+    return SCORE, ERROR, Output("visibility", count, "sigmoid")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +60,8 @@ class Model:
                 part.check(self.appearance)
             elif part is not None:
                 part.regressor.check_points(self.scheme.count)
-        if self.verifier and self.verifier.outputs[0] != SCORE:
-            raise TrackerError("the verifier must give a score first")
+        if self.verifier and self.verifier.outputs not in ((SCORE,), verifier_outputs(self.scheme.count)):
+            raise TrackerError("the verifier must give a score, alone or with the error and visibility")
         if (self.search == "cascade" or self.detector) and self.schedule.track_from >= len(self.cascade):
             raise TrackerError("it has no cascade stage to track from")
 

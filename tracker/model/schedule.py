@@ -43,6 +43,10 @@ class Thresholds:
     small_penalty: float = 2.5
     """Under `small_radius` pixels, `accept` rises by this times the log of the shortfall: an image has many
     more places for a small object to arise by chance."""
+    rolled_penalty: float = 2.0
+    """What `accept` rises by for a detection that is far from upright."""
+    proven: float = 8.0
+    """A new track must stay above `accept` until it has once reached this."""
     after_coarse: float = -4.0
     """A detection below this after the coarse stages is dropped."""
     before_restarts: float = 0.0

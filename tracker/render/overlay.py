@@ -14,6 +14,7 @@ from tracker.render.painter import ImagePainter, Painter
 from tracker.render.palette import Colour, faded
 
 MODES = ("mesh", "contours", "points")
+_HIDDEN = 0.3
 
 Placing = Callable[[Points], Points]
 """From a frame's pixels to a painter's."""
@@ -45,7 +46,7 @@ class Overlay:
         """Each face's shape, and its id if there are several."""
         for face in faces:
             points = place(face.points)
-            self.draw_shape(painter, points, mode, colour_of(face))
+            self.draw_shape(painter, points, mode, colour_of(face), face.visibility)
             if len(faces) > 1:
                 x, y = points[:, 0].mean(), points[:, 1].max() + 16
                 painter.dots(np.array([x, y]), 11, palette.PANEL)
@@ -57,23 +58,37 @@ class Overlay:
         self.draw(painter, faces, "contours", lambda points: points / painter.scale)
         return painter.image
 
-    def draw_shape(self, painter: Painter, points: Points, mode: str, colour: Colour) -> None:
-        """Lines thin with the face, so that a small one is not buried."""
+    def draw_shape(
+        self, painter: Painter, points: Points, mode: str, colour: Colour, visibility: Array | None = None
+    ) -> None:
+        """Hidden points are dimmer. Lines thin with the face, so that a small one is not buried."""
         weight = float(np.clip(radius(points) / 90, 0.55, 1.15))
         if len(points) != self._count or (mode == "contours" and not len(self._contours)):
             mode = "points"
+        hidden = np.zeros(len(points), bool) if visibility is None else visibility < 0.5
+
+        def lines(edges: Array, width: float, colour: Colour) -> None:
+            dim = hidden[edges].any(1)
+            painter.lines(points[edges[dim]], width * weight, faded(colour, _HIDDEN))
+            painter.lines(points[edges[~dim]], width * weight, colour)
+
+        def dots(chosen: Array, size: float, colour: Colour) -> None:
+            painter.dots(points[chosen & hidden], size * weight, faded(colour, _HIDDEN))
+            painter.dots(points[chosen & ~hidden], size * weight, colour)
+
+        every = np.ones(len(points), bool)
         if mode == "mesh":
-            painter.lines(points[self._mesh], weight, faded(palette.WHITE, 0.42))
+            lines(self._mesh, 1, faded(palette.WHITE, 0.42))
         if mode != "points":
-            painter.lines(points[self._contours], 3.6 * weight, palette.SHADOW)
-            painter.lines(points[self._contours], 1.7 * weight, colour)
+            lines(self._contours, 3.6, palette.SHADOW)
+            lines(self._contours, 1.7, colour)
         if mode == "contours":
-            painter.dots(np.delete(points, self._contours, axis=0), 2.4 * weight, colour)
+            dots(~np.isin(np.arange(len(points)), self._contours), 2.4, colour)
         elif mode == "mesh":
-            painter.dots(points, 1.8 * weight, palette.WHITE)
-        elif mode == "points":
-            painter.dots(points, 3.6 * weight, palette.SHADOW)
-            painter.dots(points, 2.4 * weight, colour)
+            dots(every, 1.8, palette.WHITE)
+        else:
+            dots(every, 3.6, palette.SHADOW)
+            dots(every, 2.4, colour)
 
     def draw_axes(self, painter: Painter, face: Face, place: Placing) -> None:
         """From the model's foremost point: red to the subject's left, green up, and blue where they face."""

@@ -36,7 +36,7 @@ class ImagePainter:
         return np.rint(points * self.scale * 2**_SHIFT).astype(np.int32)
 
     def lines(self, segments: Array, width: float, colour: Colour) -> None:
-        if colour == SHADOW:
+        if colour[:3] == SHADOW[:3]:
             return  # an opaque shadow would bury the line
         thickness = max(int(width * self.scale), 1)
         paths = list(self._fixed(segments.reshape(-1, 2, 2)))

@@ -12,7 +12,8 @@ from tracker.errors import TrackerError
 from tracker.face.camera import Camera
 from tracker.face.face import Face
 from tracker.face.subject import Subject
-from tracker.fit.fitter import Fit, Fitter
+from tracker.fit.fitter import Fitter
+from tracker.fit.result import Fit
 from tracker.fit.roi import MIN_SIDE
 from tracker.limits import MAX_SIDE
 from tracker.model.file import load_model
@@ -103,9 +104,7 @@ class Tracker:
             self._search(frame, seconds, everywhere=first or len(held) < count)
         size = frame.shape[1], frame.shape[0]
         return [
-            t.subject.face(
-                t.points, t.fit.confidence, self.fitter.predict(frame, t.fit.points), seconds, size
-            )
+            t.subject.face(t.points, t.fit.confidence, self.fitter.predict(frame, t.fit), seconds, size)
             for t in self._tracks
         ]
 
@@ -117,7 +116,7 @@ class Tracker:
         size = image.shape[1], image.shape[0]
         return [
             Subject(self.model, self._camera, id).face(
-                fit.points, fit.confidence, self.fitter.predict(image, fit.points), 0.0, size
+                fit.points, fit.confidence, self.fitter.predict(image, fit), 0.0, size
             )
             for id, fit in enumerate(sorted(fits, key=_prominence, reverse=True))
         ]
@@ -157,7 +156,8 @@ class Tracker:
         for track in self._lost:
             if not any(fit.covers(track.fit) for fit in known + fits):
                 fit = self.fitter.recover(frame, track.fit.points)
-                if fit.score > self._accept and not any(other.covers(fit) for other in known + fits):
+                new = not any(other.covers(fit) for other in known + fits)
+                if new and fit.score > self._accept and (track.proven or self.fitter.confirm(frame, fit)):
                     fits.append(fit)
         for fit in sorted(fits, key=_prominence, reverse=True):
             self._admit(fit, seconds)

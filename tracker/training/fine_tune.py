@@ -1,11 +1,12 @@
 """Adapting a model to a few new examples without its own training data.
 
-What it knew is kept by rehearsal: beside the new examples, each stage sees objects that the model's
-appearance modes synthesise, and is asked to treat them as it did before.
+What it knew is kept by replay and distillation: beside the new examples, each stage sees objects that the
+model's appearance modes synthesise, and is asked to treat them as it did before.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -13,23 +14,23 @@ from numpy.random import Generator
 
 from tracker.arrays import Array
 from tracker.data.crops import Photo, to_grey
-from tracker.data.examples import Example
 from tracker.errors import TrackerError
 from tracker.model.appearance import AppearanceModel
+from tracker.model.detector import Detector
 from tracker.model.model import Model
+from tracker.model.stage import CascadeStage, Head, Regressor
 from tracker.training.augment.backgrounds import random_patch
 from tracker.training.config.schema import Config
-from tracker.training.learners.cascade import Stage, StageSamples, collect, learn_update
+from tracker.training.learners.cascade import StageSamples, collect, learn_stage, log_losses
 from tracker.training.learners.detector import learn_detector
 from tracker.training.learners.verifier import learn_verifier
 from tracker.training.optimiser import OptimiserSettings
-from tracker.training.sampler import TrainingSet, make_pictures
-from tracker.training.sources import make_training_set
+from tracker.training.sampler import Source, TrainingSet
+from tracker.training.workspace import Workspace
 from tracker.warp.software import SoftwareWarper
 
-_SAMPLES, _REPLAYED = 10_000, 600
+_REPLAYED, _MAX_DETECTION = 600, 20_000
 _RADIUS, _SIDE = 44, 240
-_SETTINGS = OptimiserSettings(4, rate=1e-3, decay=5, anchored=True)
 
 
 def _replayed(appearance: AppearanceModel, backgrounds: Sequence[Array], rng: Generator) -> Photo:
@@ -49,35 +50,50 @@ def _replayed(appearance: AppearanceModel, backgrounds: Sequence[Array], rng: Ge
     return Photo(np.clip(sharp + grain, 0, 255).astype(np.uint8), points)
 
 
-def fine_tune(base: Model, config: Config, examples: Sequence[Example], rng: Generator) -> Model:
+def check_base(base: Model, count: int) -> None:
     if base.search != "cascade" or base.verifier is None or base.detector is None:
         raise TrackerError("only a model with `search: cascade` can be a base: train the papers' models anew")
-    if (count := len(examples[0].points)) != base.scheme.count:
+    if count != base.scheme.count:
         raise TrackerError(
             f"the examples have {count} points and the base has {base.scheme.count}: remove `base`"
         )
-    samples, strength = (
-        config.samples or _SAMPLES,
-        0.5 if config.augmentation is None else config.augmentation,
-    )
-    config = config.model_copy(update={"samples": samples, "augmentation": strength})
-    new = make_training_set(config, examples, [[] for _ in config.extra], base.scheme, base.shape.mean, rng)
+
+
+def fine_tune(
+    base: Model, config: Config, new: TrainingSet, validation: TrainingSet | None, workspace: Workspace
+) -> Model:
+    assert base.detector is not None and base.verifier is not None and config.samples is not None
+    detector, verifier, count = base.detector, base.verifier, config.samples
+    rng = workspace.rng("replay")
     photos = [_replayed(base.appearance, new.backgrounds, rng) for _ in range(_REPLAYED)]
-    old = replace(
-        new, pictures=make_pictures(photos, new.backgrounds, base.scheme, 1, len(new.pictures), rng)
+    replay = Source(photos, np.array([photo.points for photo in photos]), config.retain, 1.0)
+    old = replace(new, sources=[replay._replace(weight=1)])
+    anchored = OptimiserSettings(4, rate=1e-3, decay=5, anchored=True)
+    settings = OptimiserSettings(
+        config.epochs / 2, 3e-3 - 2e-3 * config.retain, 5 * config.retain, anchored=True
     )
+    settings = settings if config.dropout is None else settings._replace(dropout=config.dropout)
+    stages: list[CascadeStage] = []
 
-    stages: list[Stage] = []
-    for stage in base.cascade:
-        fresh = collect(new, stages, stage, base.schedule.track_from, samples, rng)
-        known = collect(old, stages, stage, base.schedule.track_from, samples, rng, distil=True)
-        collected = StageSamples(*map(np.concatenate, zip(fresh, known, strict=True)))
-        stages.append(Stage(learn_update(stage.regressor, new, collected, _SETTINGS, rng)))
+    def learn(regressor: Regressor, rng: Generator) -> CascadeStage:
+        samples = collect(new, stages, regressor, count, rng)
+        if config.retain:
+            known = collect(old, stages, regressor, int(config.retain * count), rng, distil=True)
+            samples = StageSamples(*map(np.concatenate, zip(samples, known, strict=True)))
+        stage = learn_stage(regressor, new, samples, settings, rng)
+        log_losses([*stages, stage], samples, new, validation)
+        return stage
 
-    pictures = [picture for pair in zip(new.pictures, old.pictures, strict=True) for picture in pair]
-    both = TrainingSet(pictures, new.backgrounds, base.scheme, base.shape.mean)
-    detector = learn_detector(base.detector, both, samples // 2, _SETTINGS, rng)
-    verifier = learn_verifier(base.verifier, both, stages, detector, samples // 2, _SETTINGS, rng)
+    for number, stage in enumerate(base.cascade):
+        stages.append(workspace.checkpoint(f"stage {number}", CascadeStage, partial(learn, stage.regressor)))
+    both = replace(new, sources=[*new.sources, replay] if config.retain else new.sources)
+    count = min(count // 2, _MAX_DETECTION)
+    detector = workspace.checkpoint(
+        "detector", Detector, partial(learn_detector, detector, both, count, anchored)
+    )
+    verifier = workspace.checkpoint(
+        "verifier", Head, partial(learn_verifier, verifier, both, stages, detector, count, anchored)
+    )
     return replace(
         base,
         config=config.stored(),

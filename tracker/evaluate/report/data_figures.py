@@ -7,7 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from tracker.arrays import Array
-from tracker.data.examples import Example
+from tracker.data.example import Example
 from tracker.evaluate.report.drawing import BLUE, RED, Figure, as_picture, draw_shape, panels
 from tracker.fit.classic.aam import Estimate, PixelStep
 from tracker.fit.fitter import Fitter

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
 
-from tracker.data.examples import Example, load_examples
+from tracker.data.example import Example
+from tracker.data.examples import load_examples
 from tracker.errors import TrackerError
 from tracker.evaluate.report import data_figures, drawing, model_figures
 from tracker.evaluate.score import check_points

@@ -44,10 +44,27 @@ def random_patch(backgrounds: Sequence[Array], side: int, rng: np.random.Generat
     """A square from one of the backgrounds at a random place, size, tilt and handedness."""
     source = backgrounds[int(rng.integers(len(backgrounds)))]
     angle = rng.uniform(-0.8, 0.8) * (rng.random() < 0.6)
-    cos, sin = np.exp(rng.uniform(-0.7, 0.6)) * np.array([np.cos(angle), np.sin(angle)])
+    cos, sin = np.exp(rng.uniform(-1.1, 0.6)) * np.array([np.cos(angle), np.sin(angle)])
     linear = np.array([[cos, -sin], [sin, cos]]) * (rng.choice([-1, 1]), 1)
     shift = rng.uniform(0.2, 0.8, 2) * source.shape[::-1] - linear.sum(1) * side / 2
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(
         source, np.c_[linear, shift], (side, side), flags=flags, borderMode=cv2.BORDER_REFLECT
     )
+
+
+def random_scene(backgrounds: Sequence[Array], side: int, rng: np.random.Generator) -> Array:
+    """A patch, or one made from patches in a way that a few photos could not show: negative, with its
+    tones folded, overlaid with another, or with the left-right symmetry that makes things look like faces."""
+    scene = random_patch(backgrounds, side, rng)
+    if rng.random() < 0.2:
+        share = rng.uniform(0.3, 0.7)
+        scene = cv2.addWeighted(scene, share, random_patch(backgrounds, side, rng), 1 - share, 0)
+    if rng.random() < 0.3:
+        knots = rng.uniform(0, 255, rng.integers(2, 5)) if rng.random() < 0.5 else np.array([255, 0])
+        tones = np.interp(np.arange(256), np.linspace(0, 255, len(knots)), knots)
+        scene = cv2.LUT(scene, tones.astype(np.uint8))
+    if rng.random() < 0.25:
+        strip = scene[:, : int(rng.integers(side // 6, side // 2))]
+        scene = cv2.copyMakeBorder(strip, 0, 0, 0, side - strip.shape[1], cv2.BORDER_REFLECT)
+    return scene

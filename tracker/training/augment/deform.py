@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.data.crops import Photo, brightness
+from tracker.data.crops import Photo, Photos, brightness
 from tracker.geometry import as_points, similarity, unpose
 from tracker.training.config.schema import Deformation
 from tracker.warp.frame import ReferenceFrame, delaunay
@@ -22,13 +22,15 @@ def _warp(source: Array, vertices: Array, triangles: Array, target: Array, canva
 
 
 class Deformer:
-    def __init__(self, deformations: Sequence[Deformation], photos: Sequence[Photo], mean: Array) -> None:
+    def __init__(
+        self, deformations: Sequence[Deformation], photos: Photos, shapes: Array, mean: Array
+    ) -> None:
         self._deformations, self._photos = deformations, photos
         self._ring = 1.5 * np.linalg.norm(mean, axis=1).max() * np.exp(2j * np.pi * np.arange(12) / 12)
         # The mean's triangles keep to the contours, which those of a nearly shut mouth would cut across.
         self._triangles = delaunay(np.vstack([mean, as_points(self._ring)]))
         self._mean = mean
-        shapes = unpose(np.array([photo.points for photo in photos]), mean).astype(np.float32)
+        shapes = unpose(shapes, mean).astype(np.float32)
         self._donors = {}
         for gap in {tuple(deformation.gap) for deformation in deformations if deformation.gap}:
             areas = [cv2.contourArea(shape[list(gap)]) for shape in shapes]
@@ -61,4 +63,4 @@ class Deformer:
             filled = _warp(inside, donor.points[gap], delaunay(self._mean[gap]), points[gap], image)
             seam = cv2.dilate((filled != image).astype(np.uint8), np.ones((3, 3))) > 0
             image = np.where(seam, cv2.GaussianBlur(filled, (0, 0), 0.6), filled)
-        return Photo(image, points)
+        return photo._replace(image=image, points=points)

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.model import ibug
@@ -16,8 +14,8 @@ from tracker.training.layout import spread
 from tracker.training.learners.scheme import infer_scheme
 from tracker.training.learners.shape import procrustes_mean
 
-MIN_EXAMPLES, MAX_EXAMPLES = 3, 60_000
-_USUAL_BYTES, _MAX_BYTES = 1.6e9, 8e9
+MIN_EXAMPLES, MAX_EXAMPLES = 3, 500_000
+_USUAL_BYTES, _MAX_BYTES = 4e9, 8e9
 """The features that one stage learns from are held in memory."""
 
 
@@ -65,6 +63,23 @@ def _sample_bytes(stages: list[StageConfig], points: int) -> int:
     return max([STRIP_FEATURES * points, *sizes])
 
 
+def usual_samples(count: int) -> float:
+    """Each example is worth fewer fits as they grow, but more of them always get more in all."""
+    return max(min(6000 * count**0.5, 42_400 * count**0.25), 30_000)
+
+
+def _filled(config: Config, chosen: dict[str, Any]) -> Config:
+    return config.model_copy(
+        update={key: value for key, value in chosen.items() if getattr(config, key) is None}
+    )
+
+
+def completed_for_tuning(config: Config, count: int) -> Config:
+    return _filled(
+        config, {"samples": int(min(max(100 * count, 10_000), usual_samples(count))), "augmentation": 0.5}
+    )
+
+
 def completed(config: Config, shapes: Array, scheme: Scheme) -> Config:
     """`config`, with every open choice made."""
     count, cascade = len(shapes), config.search == "cascade"
@@ -83,15 +98,11 @@ def completed(config: Config, shapes: Array, scheme: Scheme) -> Config:
         # Close points make thin triangles, which fold as soon as the fit is a little off.
         "anchors": spread(procrustes_mean(shapes), 0.3, 32).tolist(),
         "stages": stages,
-        "samples": int(min(max(6000 * np.sqrt(count), 30_000), 300_000, _USUAL_BYTES / each))
-        if cascade
-        else 10_000,
+        "samples": int(min(usual_samples(count), _USUAL_BYTES / each)) if cascade else 10_000,
         "dropout": 0.1 if count >= 300 else 0.25,
         "augmentation": 1.0 if count >= 300 else 0.6,
     }
-    return config.model_copy(
-        update={key: value for key, value in chosen.items() if getattr(config, key) is None}
-    )
+    return _filled(config, chosen)
 
 
 def summary(config: Config, scheme: Scheme) -> str:

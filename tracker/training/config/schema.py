@@ -1,21 +1,17 @@
-"""A training config: its keys, and reading it from YAML."""
+"""A training config's keys."""
 
-import difflib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from tracker.errors import TrackerError
 from tracker.model.provenance import Provenance, Source
+from tracker.model.schedule import Thresholds
 from tracker.training.config.appearance import AppearanceConfig, Keep
 from tracker.training.config.classic import PixelConfig, ProfileConfig
 from tracker.training.config.protocol import Protocol
 
-MAX_BYTES = 1_000_000
-_VERBATIM = ("data", "backgrounds", "base", "terms", "name", "credit")
 Point = Annotated[int, Field(ge=0)]
 Paths = Annotated[list[Path], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 
@@ -53,14 +49,18 @@ class Deformation(Section):
     )
 
 
-class StageConfig(Section):
-    kind: Literal["aam", "asm"] = Field(
-        "aam", description="`aam` reads the shape-free texture, and `asm` a strip across each landmark."
-    )
+class Sizes(Section):
     size: int = Field(
         64, ge=32, le=256, multiple_of=16, description="The resolution, in pixels across the reference frame."
     )
-    hidden: int = Field(128, ge=0, le=1024, description="Hidden units beside the linear update.")
+    hidden: int = Field(128, ge=0, le=1024, description="Hidden units.")
+    filters: int = Field(16, ge=4, le=64, description="Filters on each window of features.")
+
+
+class StageConfig(Sizes):
+    kind: Literal["aam", "asm"] = Field(
+        "aam", description="`aam` reads the shape-free texture, and `asm` a strip across each landmark."
+    )
 
 
 class Extra(Section):
@@ -82,18 +82,31 @@ class SourceConfig(Section):
 class Config(Section):
     data: Paths = Field([], description="Folders or files of labelled examples.")
     extra: list[Extra] = Field(
-        [], description="More examples for the stages, detector and criterion, but not for the modes."
+        [], description="More examples for the stages, detector and verifier, but not for the modes."
     )
     backgrounds: Paths = Field(
-        [], description="Folders of photos with no object. The examples' surroundings are always used too."
+        [],
+        description="Photos with no object, or folders of them. The examples' surroundings are used too.",
     )
     skip_bad: bool = Field(False, description="Leave out bad examples with a warning, instead of stopping.")
     base: str | None = Field(None, description="Fine-tune this model: `default`, or a model's path.")
+    retain: float = Field(
+        1.0,
+        ge=0,
+        le=1,
+        description="How firmly fine-tuning keeps what the base does. Use 0 to learn another convention "
+        "from hundreds of examples.",
+    )
     terms: str = Field("", description="The terms on which the model may be used, beside any base's.")
     sources: list[SourceConfig] = Field([], description="What the model's file credits, beside any base's.")
     seed: int = Field(0, ge=0, description="The same seed, examples and machine give the same model.")
     holdout: float = Field(
         0.1, ge=0, le=0.5, description="The share of `data` kept out of training, to measure the model on."
+    )
+    person: Literal["photo", "folder"] = Field(
+        "photo",
+        description="What counts as one person, whose examples are never on both sides of a split. A label "
+        "table can name the people itself.",
     )
     contours: list[ContourConfig] | None = Field(
         None, description="How the landmarks connect. By default as in the files, or else inferred."
@@ -132,8 +145,11 @@ class Config(Section):
     samples: int | None = Field(
         None,
         ge=5000,
-        le=1_000_000,
+        le=2_000_000,
         description="Displaced fits that each stage learns from. By default it grows with the examples.",
+    )
+    epochs: float = Field(
+        8.0, gt=0, le=200, description="Passes over those samples; half as many in fine-tuning."
     )
     augmentation: float | None = Field(
         None,
@@ -146,11 +162,26 @@ class Config(Section):
         None,
         ge=0,
         le=0.8,
-        description="The share of its filters that a stage does without in each lesson. By default it "
-        "shrinks as the examples grow.",
+        description="The dropout rate on the filters' responses. By default it shrinks as the examples grow.",
     )
     deformations: list[Deformation] = Field([], description="Ways to bend examples into new ones.")
+    deformed: float = Field(0.3, gt=0, le=0.5, description="The deformed examples' share of the pictures.")
+    verifier: Sizes = Field(
+        Sizes(hidden=64), description="The network that scores a fit and predicts visibility."
+    )
+    thresholds: dict[str, float] = Field(
+        {},
+        description="The [scores](method.md#thresholds) that start and end a track, by name.",
+    )
     evaluate: Protocol = Field(Protocol(), description="How `tracker evaluate` cross-validates this config.")
+
+    @field_validator("thresholds")
+    @classmethod
+    def _are_thresholds(cls, given: dict[str, float]) -> dict[str, float]:
+        if unknown := given.keys() - Thresholds.__dataclass_fields__.keys():
+            raise ValueError(f"{min(unknown)} is not one of {', '.join(Thresholds.__dataclass_fields__)}")
+        Thresholds(**given)
+        return given
 
     def with_paths(self, change: Callable[[Path], Path]) -> "Config":
         extra = [part.model_copy(update={"data": list(map(change, part.data))}) for part in self.extra]
@@ -168,83 +199,3 @@ class Config(Section):
     def stored(self) -> str:
         """As JSON for a model's file. Paths keep their last part alone, which tells nothing of the user."""
         return self.with_paths(lambda path: Path(path.name)).model_dump_json()
-
-
-def _known_keys() -> list[str]:
-    schema = Config.model_json_schema()
-    return [key for part in [schema, *schema["$defs"].values()] for key in part.get("properties", ())]
-
-
-def _explain(error: ValidationError) -> str:
-    problems, known = error.errors(), _known_keys()
-    if unknown := [problem["loc"] for problem in problems if problem["type"] == "extra_forbidden"]:
-        key = str(unknown[0][-1])
-        close = difflib.get_close_matches(key.lower(), [other for other in known if other != key], 1)
-        remedy = f"did you mean {close[0]!r}?" if close else "see docs/config.md for the keys"
-        return f"unknown key {'.'.join(map(str, unknown[0]))!r}: {remedy}"
-
-    def place(problem: Any) -> str:
-        # A union reports once for each of its members, under that member's type name.
-        return ".".join(str(part) for part in problem["loc"] if isinstance(part, int) or part in known)
-
-    first = problems[0]
-    allowed = dict.fromkeys(
-        p["msg"].removeprefix("Input should be ") for p in problems if place(p) == place(first)
-    )
-    if first["type"] == "missing" or first["input"] is None:
-        return f"{place(first).removesuffix('.0')} is missing: give it a value"
-    reason = "expected " * first["msg"].startswith("Input should be") + ", or ".join(allowed)
-    return f"{place(first) or 'the config'} cannot be {first['input']!r:.60}: {reason}"
-
-
-def parse_config(keys: Mapping[str, Any], folder: Path, name: str = "config") -> Config:
-    """Validate `keys`, and make their paths relative to `folder`."""
-    try:
-        config = Config.model_validate(keys)
-    except ValidationError as error:
-        raise TrackerError(f"{name}: {_explain(error)}") from None
-    return config.with_paths(lambda path: folder / path.expanduser())
-
-
-class _Loader(yaml.SafeLoader):
-    """Takes keys and choices in any letter case, and paths and names as written, even `007` or `no`."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, value in node.value:
-            name = key.value = str(key.value).lower()
-            if name in seen:  # PyYAML would keep the last without a word
-                raise yaml.MarkedYAMLError(problem=f"{name!r} is given twice", problem_mark=key.start_mark)
-            seen.add(name)
-            for item in value.value if isinstance(value, yaml.SequenceNode) else [value]:
-                if isinstance(item, yaml.ScalarNode) and not item.tag.endswith(":null"):
-                    if name in _VERBATIM:
-                        item.tag = "tag:yaml.org,2002:str"
-                    else:
-                        item.value = item.value.lower()
-        return super().construct_mapping(node, deep)
-
-
-def load_config(path: str | Path, data: str | Path | None = None) -> Config:
-    """Read a YAML config. `data` replaces its examples."""
-    path = Path(path)
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise TrackerError(
-                f"{path} is over {MAX_BYTES // 10**6} MB, so it is no config: name a YAML file"
-            )
-        keys = yaml.load(path.read_bytes(), _Loader)
-    except OSError as error:
-        raise TrackerError(f"cannot read the config {path}: {error.strerror}") from None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        problem = str(error.problem).replace(
-            "character '\\t' that cannot start any token", "a tab: use spaces"
-        )
-        raise TrackerError(f"{path}, line {line}: {problem}") from None
-    except yaml.YAMLError:
-        raise TrackerError(f"{path} is not UTF-8 text: save the config as UTF-8") from None
-    if not isinstance(keys, dict | None):
-        raise TrackerError(f"{path} must hold keys and values, such as `data: FOLDER`")
-    config = parse_config(keys or {}, path.parent, str(path))
-    return config if data is None else config.model_copy(update={"data": [Path(data)]})

@@ -1,186 +1,220 @@
-"""Learning the stages of the search, each on the errors that those before it leave."""
+"""Learning the cascade's stages, each on the errors that those before it leave."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from tracker.arrays import Array
-from tracker.fit.state import State
-from tracker.fit.step import Step, make_sampler
+from tracker.arrays import Array, ComplexShape, Points
+from tracker.fit.step import Step
 from tracker.geometry import as_complex, principal_axes, similarity_basis
-from tracker.model.features import Roi, Strips
+from tracker.model.features import Features, Strips
 from tracker.model.stage import CascadeStage, Regressor
-from tracker.training.config.schema import Config, StageConfig
+from tracker.training.config.schema import Config, Sizes, StageConfig
 from tracker.training.layout import landmark_windows, shape_free_patch, square, strip_windows
-from tracker.training.optimiser import OptimiserSettings, Samples, blank_network, encode, refine
+from tracker.training.optimiser import Objective, OptimiserSettings, blank_network, optimise, run_network
 from tracker.training.parallel import in_chunks
+from tracker.training.runner import CascadeRunner, empty_codes, inputs_of, parameters_of
 from tracker.training.sampler import TrainingSet
-from tracker.warp.software import SoftwareWarper
+from tracker.training.workspace import Workspace
 
-Stage = CascadeStage
-AAM_PARAMETERS, ASM_PARAMETERS = 48, 192
+log = logging.getLogger(__name__)
+
+PARAMETERS = {"aam": 48, "asm": 192}
 LINEAR = 64
-_EPOCHS = 8
 _CLOSE, _GAP = 0.18, 7.0
 """Points closer than this, in radii, add the error in their gap to the loss, with up to this weight."""
+_SMOOTH = np.float32(0.004)
+"""Below this many radii, the loss is quadratic."""
+_VALIDATION = 2000
 
 
 def parameter_basis(training_set: TrainingSet, count: int) -> tuple[Array, Array]:
     """Orthonormal directions for scale, roll, x, y and the leading shape modes; and their input gains."""
     mean = as_complex(training_set.mean)
-    pose = similarity_basis(mean)
     offsets = (training_set.shapes - mean).view(np.float32).astype(np.float64)
-    modes = principal_axes(offsets.T @ offsets)[1].T
-    basis = np.linalg.qr(np.hstack([pose.T, modes]))[0].T[:count]
+    modes = principal_axes(offsets.T @ offsets)[1]
+    basis = np.linalg.qr(np.vstack([similarity_basis(mean), modes]).T)[0].T[:count]
     gains = 0.5 / ((offsets @ basis.T).std(0) + 0.05)
     return basis.astype(np.float32), gains.astype(np.float32)
 
 
 def blank_regressor(
-    config: StageConfig, training_set: TrainingSet, anchors: Array, rng: Generator, *, scorer: bool = False
+    config: Sizes,
+    training_set: TrainingSet,
+    anchors: Sequence[int],
+    rng: Generator,
+    outputs: int | None = None,
 ) -> Regressor:
-    aam = config.kind == "aam"
-    basis, gains = parameter_basis(training_set, AAM_PARAMETERS if aam else ASM_PARAMETERS)
-    windows = landmark_windows(training_set.mean, config.size) if aam else strip_windows(training_set.mean)
-    linear, outputs = (0, 1) if scorer else (LINEAR, len(basis))
-    network = blank_network(windows, len(basis), linear, config.hidden, outputs, rng)
-    features = (
-        shape_free_patch(training_set.mean, anchors, config.size)
-        if aam
-        else Strips(square(training_set.mean)[1] / config.size)
+    """A stage's, or with `outputs`, a head's."""
+    mean, kind = training_set.mean, config.kind if isinstance(config, StageConfig) else "aam"
+    basis, gains = parameter_basis(training_set, PARAMETERS[kind])
+    features: Features
+    if kind == "aam":
+        features = shape_free_patch(mean, np.array(anchors, np.int32), config.size)
+        windows = landmark_windows(mean, config.size)
+    else:
+        features, windows = Strips(square(mean)[1] / config.size), strip_windows(mean)
+    sizes = {"hidden": config.hidden, "linear": 0 if outputs else LINEAR, "filters": config.filters}
+    return Regressor(
+        (features,), basis, gains, blank_network(windows, len(basis), outputs or len(basis), rng, **sizes)
     )
-    return Regressor((features,), basis, gains, network)
-
-
-class CascadeRunner:
-    """The fitter's own steps, on one thread, recording what a new stage would see."""
-
-    def __init__(self, training_set: TrainingSet, earlier: Sequence[Stage], regressor: Regressor) -> None:
-        self.state, warper = State(training_set.mean, Roi()), SoftwareWarper()
-        self.points = self.state.shared.points
-        self.steps = [Step(one, training_set.scheme, self.state, warper) for one in earlier]
-        self.sampler = make_sampler(regressor.features, training_set.scheme, self.state, warper)
-
-    def run(self, image: Array, start: Array, first: int, last: int | None = None) -> None:
-        self.points[:] = start
-        self.state.load_roi(image)
-        for step in self.steps[first:last]:
-            step()
-
-    def read(self, codes: Array) -> None:
-        self.sampler.read()
-        encode(self.sampler.features, codes)
 
 
 class StageSamples(NamedTuple):
-    """A stage's features at many fits, those fits, and their true shapes."""
+    """A stage's features at many fits, those fits, their true shapes, and which true points are known."""
 
     codes: Array
-    fits: Array
-    truths: Array
+    fits: ComplexShape
+    truths: ComplexShape
+    known: Array
 
 
 def collect(
     training_set: TrainingSet,
-    earlier: Sequence[Stage],
-    stage: Stage,
-    track_from: int,
+    earlier: Sequence[CascadeStage],
+    regressor: Regressor,
     count: int,
     rng: Generator,
     *,
     distil: bool = False,
 ) -> StageSamples:
-    """Each picture gives two fits: one that the earlier stages leave, and one with a borrowed error.
-
-    With `distil`, the truth is wherever `stage` itself takes each fit.
-    """
-    codes = np.empty(
-        (count, len(CascadeRunner(training_set, [], stage.regressor).sampler.features)), np.uint8
+    """With `distil`, the truth is wherever `regressor` itself takes each fit."""
+    each = 2 if training_set.period else 3  # fits to a picture, which costs more than all of them if new
+    pictures, points = count // each, training_set.scheme.count
+    fits, truths = np.empty((2, each * pictures, points), np.complex64)
+    samples = StageSamples(
+        empty_codes(len(fits), regressor, training_set), fits, truths, np.empty(fits.shape, bool)
     )
-    fits = np.empty((count, len(training_set.mean)), np.complex64)
-    numbers = (np.arange(count) // 2 + rng.integers(len(training_set.pictures))) % len(training_set.pictures)
-    truths = training_set.truths[numbers]
+    tracked = len(earlier) >= training_set.schedule.track_from
+    first = len(earlier) * pictures  # each stage carries on where the last left the series
 
-    def work(rows: range, rng: Generator) -> None:
-        runner, part = CascadeRunner(training_set, earlier, stage.regressor), truths[rows]
-        tracking = (rng.random(len(rows)) < 0.5) & (len(earlier) >= track_from)
-        starts = np.where(
-            tracking[:, None], training_set.tracked(part, rng), training_set.detected(part, rng)
+    def work(numbers: range, rng: Generator) -> None:
+        runner = CascadeRunner(training_set, earlier, regressor, unfinished=True)
+        teacher = distil and Step(CascadeStage(regressor), training_set.scheme, runner.state, runner.warper)
+        batch, rows = (
+            training_set.batch([first + n for n in numbers]),
+            range(each * numbers.start, each * numbers.stop),
         )
-        teacher = Step(stage, training_set.scheme, runner.state, SoftwareWarper())
-        scale_rotations, errors = training_set.pose(part)[0], list[Array]()
+        truths[rows], samples.known[rows] = batch.truths.repeat(each, 0), batch.known.repeat(each, 0)
+        tracking = tracked & (rng.random(len(rows)) < 0.6)
+        starts = np.where(
+            tracking[:, None],
+            training_set.tracked(truths[rows], rng),
+            training_set.detected(truths[rows], rng),
+        )
+        poses, errors = training_set.pose(truths[rows])[0], list[Array]()
         for i, row in enumerate(rows):
-            if row % 2 and earlier:
-                # Earlier stages have seen these examples, and do better on them than they will on others.
-                error = errors[int(rng.random() * len(errors))] * (0.5 + rng.random())
-                runner.points[:] = part[i] + scale_rotations[i] * error
+            if i % each == 1 and earlier:
+                # Another picture's error: earlier stages do better on examples that they have seen.
+                runner.points[:] = truths[row] + poses[i] * errors[rng.integers(len(errors))] * (
+                    0.5 + rng.random()
+                )
             else:
-                runner.run(training_set.pictures[numbers[row]].image, starts[i], track_from * tracking[i])
-                errors.append((runner.points - part[i]) / scale_rotations[i])
-            runner.read(codes[row])
+                runner.run(batch.pictures[i // each].image, starts[i], tracking=tracking[i])
+                errors.append((runner.points - truths[row]) / poses[i])
+            runner.read(samples.codes[row])
             fits[row] = runner.points
-            if distil:
+            if teacher:
                 teacher()
                 truths[row] = runner.points
 
-    in_chunks(work, count, f"Stage {len(earlier)}: sampling", rng)
-    return StageSamples(codes, fits, truths)
+    in_chunks(work, pictures, f"Stage {len(earlier)}: sampling", rng, chunk=500)
+    return samples
 
 
-def parameters_of(fits: Array, update: Regressor, training_set: TrainingSet) -> Array:
-    return (training_set.unposed(fits, fits) - as_complex(training_set.mean)).view(
-        np.float32
-    ) @ update.basis.T
-
-
-def _loss_terms(mean: Array) -> Array:
-    """(2N, 2T): each point, then the gap across each pair of close points, such as lips and eyelids."""
+def _loss_terms(mean: Points) -> Array:
+    """(N, T): each point, then the gap across each pair of close points, such as lips and eyelids."""
     distances = np.linalg.norm(mean[:, None] - mean, axis=-1)
     first, second = np.nonzero(np.triu(distances < _CLOSE, 1))
     pairs = distances[first, second].argsort()[: len(mean)]
     points = np.eye(len(mean), dtype=np.float32)
     gaps = (points[:, first] - points[:, second]) * np.float32(_GAP * (1 - distances[first, second] / _CLOSE))
-    return np.kron(np.hstack([points, gaps[:, pairs]]), np.eye(2, dtype=np.float32))
+    return np.hstack([points, gaps[:, pairs]])
 
 
-def learn_update(
-    update: Regressor,
+def point_objective(basis: Array, wanted: Array, known: Array, mean: Points) -> Objective:
+    """The smoothed distance, summed over the loss's terms and divided by N, between the move that the
+    outputs make along `basis` and the (S, 2N) `wanted` one. A term with an unknown point is left out."""
+    terms = _loss_terms(mean)
+    in_plane = np.kron(terms, np.eye(2, dtype=np.float32)) / np.float32(len(mean))
+    effects, smooth = basis @ in_plane, _SMOOTH / len(mean)
+    wanted, counted = wanted @ in_plane, (~known).astype(np.float32) @ np.abs(terms) == 0
+
+    def objective(outputs: Array, rows: Array) -> tuple[float, Array]:
+        residuals = (outputs @ effects - wanted[rows]).reshape(len(rows), -1, 2)
+        distances = np.sqrt(residuals[..., 0] ** 2 + residuals[..., 1] ** 2 + smooth**2)
+        weights = counted[rows]
+        gradient = (residuals * (weights / distances)[..., None]).reshape(len(rows), -1) @ effects.T
+        return float(np.vdot(distances, weights)), gradient
+
+    return objective
+
+
+def _wanted(regressor: Regressor, training_set: TrainingSet, samples: StageSamples) -> Array:
+    """(S, 2N): the move from each fit, as far as the basis can show it, to the truth."""
+    offsets = training_set.unposed(samples.truths, samples.fits) - as_complex(training_set.mean)
+    return offsets.view(np.float32) - parameters_of(samples.fits, regressor, training_set) @ regressor.basis
+
+
+def learn_stage(
+    regressor: Regressor,
     training_set: TrainingSet,
-    collected: StageSamples,
-    optimiser: OptimiserSettings,
+    samples: StageSamples,
+    settings: OptimiserSettings,
     rng: Generator,
-) -> Regressor:
+) -> CascadeStage:
     """Minimise the mean distance of the points from the truth after the update."""
-    basis, parameters = update.basis, parameters_of(collected.fits, update, training_set)
-    wanted = (training_set.unposed(collected.truths, collected.fits) - as_complex(training_set.mean)).view(
-        np.float32
+    wanted = _wanted(regressor, training_set, samples)
+    units = np.abs(wanted[:5000] @ regressor.basis.T).mean(0) + np.float32(1e-4)
+    objective = point_objective(regressor.basis, wanted, samples.known, training_set.mean)
+    inputs = inputs_of(samples.codes, samples.fits, regressor, training_set)
+    return CascadeStage(
+        replace(regressor, network=optimise(regressor.network, inputs, objective, units, settings, rng))
     )
-    wanted -= parameters @ basis
-
-    units = np.abs(wanted[:5000] @ basis.T).mean(0) + np.float32(1e-4)
-    terms = _loss_terms(training_set.mean)
-    wanted, effects = wanted @ terms, basis @ terms
-
-    def gradient(outputs: Array, rows: Array) -> Array:
-        residuals = (outputs @ effects - wanted[rows]).view(np.complex64)
-        return (residuals / (np.abs(residuals) + np.float32(0.004))).view(np.float32) @ effects.T
-
-    samples = Samples(collected.codes, parameters * update.gains)
-    return replace(update, network=refine(update.network, samples, gradient, units, optimiser, rng))
 
 
-def learn_cascade(config: Config, training_set: TrainingSet, rng: Generator) -> list[Stage]:
-    assert config.stages is not None and config.samples is not None and config.dropout is not None
-    stages: list[Stage] = []
-    for settings in config.stages:
-        stage = Stage(blank_regressor(settings, training_set, np.array(config.anchors, np.int32), rng))
-        collected = collect(training_set, stages, stage, config.track_from, config.samples, rng)
-        update = learn_update(
-            stage.regressor, training_set, collected, OptimiserSettings(_EPOCHS, dropout=config.dropout), rng
-        )
-        stages.append(Stage(update))
-        del collected  # or two stages' worth would be held at once
+def _loss(stage: CascadeStage, training_set: TrainingSet, samples: StageSamples) -> float:
+    regressor = stage.regressor
+    samples = StageSamples(*(part[:_VALIDATION] for part in samples))
+    wanted = _wanted(regressor, training_set, samples)
+    outputs = run_network(regressor.network, inputs_of(samples.codes, samples.fits, regressor, training_set))
+    objective = point_objective(regressor.basis, wanted, samples.known, training_set.mean)
+    return objective(outputs, np.arange(len(outputs)))[0] / len(outputs)
+
+
+def log_losses(
+    stages: Sequence[CascadeStage],
+    samples: StageSamples,
+    training_set: TrainingSet,
+    validation: TrainingSet | None,
+) -> None:
+    """Say how well the last of `stages` does on its own samples, and on held-out people."""
+    message = f"Stage {len(stages) - 1}: training loss {_loss(stages[-1], training_set, samples):.4f}"
+    if validation:
+        held = collect(validation, stages[:-1], stages[-1].regressor, _VALIDATION, np.random.default_rng(0))
+        message += f", validation loss {_loss(stages[-1], validation, held):.4f}"
+    log.info(message)
+
+
+def learn_cascade(
+    config: Config, training_set: TrainingSet, validation: TrainingSet | None, workspace: Workspace
+) -> list[CascadeStage]:
+    stages: list[CascadeStage] = []
+
+    def learn(settings: StageConfig, rng: Generator) -> CascadeStage:
+        assert config.anchors is not None and config.samples is not None and config.dropout is not None
+        regressor = blank_regressor(settings, training_set, config.anchors, rng)
+        samples = collect(training_set, stages, regressor, config.samples, rng)
+        optimiser = OptimiserSettings(config.epochs, dropout=config.dropout)
+        stage = learn_stage(regressor, training_set, samples, optimiser, rng)
+        log_losses([*stages, stage], samples, training_set, validation)
+        return stage
+
+    for number, settings in enumerate(config.stages or ()):
+        stages.append(workspace.checkpoint(f"stage {number}", CascadeStage, partial(learn, settings)))
     return stages

@@ -14,12 +14,20 @@ from tracker.model.detector import TEMPLATES, WINDOW, WINDOW_FEATURES, WINDOW_PI
 from tracker.model.features import CELL, Hog
 from tracker.model.network import Network
 from tracker.training.layout import hog_windows, square
-from tracker.training.optimiser import CODE, OptimiserSettings, Samples, blank_network, encode, refine
+from tracker.training.optimiser import (
+    CODE,
+    Objective,
+    OptimiserSettings,
+    Samples,
+    blank_network,
+    encode,
+    optimise,
+)
 from tracker.training.parallel import in_chunks
 from tracker.training.sampler import TrainingSet
 
 _RECALL = 0.985
-"""The share of the training windows, displaced and harmed as they are, that the templates pass."""
+"""The share of the training windows, displaced and degraded as they are, that the templates pass."""
 _PULL = 10
 _PATCH = 48
 _POSE_UNITS = np.array([0.1, 0.25, 0.15, 0.15], np.float32)
@@ -39,6 +47,7 @@ def _positives(
 ) -> tuple[Array, Array]:
     """Windows on objects, as far off as the scan's grid leaves them; and their log scale, roll, x and y."""
     centre, side = square(training_set.mean)
+    first = int(rng.integers(2**40))
     middle, radius = complex(*centre), WINDOW_PIXELS / side
     poses = np.c_[
         rng.uniform(-0.2, 0.2, count), rng.normal(0, 0.24, count), rng.uniform(-2.5, 2.5, (count, 2)) / radius
@@ -46,10 +55,10 @@ def _positives(
 
     def work(rows: range, rng: Generator) -> Array:
         proposer, codes = Proposer(detector), []
-        numbers = np.array(rows) % len(training_set.pictures)
-        scale_rotations, centres = (part[:, 0] for part in training_set.pose(training_set.truths[numbers]))
-        for number, scale_rotation, centre, (scale, roll, x, y) in zip(
-            numbers, scale_rotations, centres, poses[rows], strict=True
+        batch = training_set.batch([first + row for row in rows])
+        placed = (part[:, 0] for part in training_set.pose(batch.truths))
+        for picture, scale_rotation, centre, (scale, roll, x, y) in zip(
+            batch.pictures, *placed, poses[rows], strict=True
         ):
             # Drawn at twice the size and then halved, as a frame is.
             zoom = 2 * radius * np.exp(complex(scale, roll)) / scale_rotation
@@ -60,7 +69,7 @@ def _positives(
             )
             matrix = np.array([[zoom.real, -zoom.imag, shift.real], [zoom.imag, zoom.real, shift.imag]])
             large = cv2.warpAffine(
-                training_set.pictures[number].image,
+                picture.image,
                 matrix,
                 (2 * _PATCH,) * 2,
                 borderMode=cv2.BORDER_REPLICATE,
@@ -68,11 +77,13 @@ def _positives(
             patch = cv2.resize(large * np.uint16(256), (_PATCH, _PATCH), interpolation=cv2.INTER_AREA)
             if rng.random() < 0.4:
                 patch = cv2.GaussianBlur(patch, (3, 3), 0.6)
-            proposer.scan_tile(patch, 0.0, 0.0, 1.0, _PATCH, _PATCH, np.inf, 0.0)
+            proposer.scan_tile(patch, 0j, 1 + 0j, _PATCH, _PATCH, np.inf, 0.0)
             codes.append(_windows(proposer, _PATCH, _PATCH, np.full((1, 2), (_PATCH - WINDOW_PIXELS) // 2)))
         return np.concatenate(codes)
 
-    return np.concatenate(in_chunks(work, count, "Detector: objects", rng)), poses.astype(np.float32)
+    return np.concatenate(in_chunks(work, count, "Detector: objects", rng, chunk=500)), poses.astype(
+        np.float32
+    )
 
 
 def _negatives(
@@ -125,28 +136,37 @@ def _learn_templates(
     return templates[:, :-1].astype(np.float32), biases.astype(np.float32)
 
 
+def ranker_objective(poses: Array) -> Objective:
+    """Cross-entropy on the score, and log-cosh on the pose. The samples with `poses` come first."""
+
+    def objective(outputs: Array, rows: Array) -> tuple[float, Array]:
+        present, scores = rows < len(poses), outputs[:, 0]
+        residuals = 2 * (outputs[:, 1:] - poses[rows % len(poses)]) / _POSE_UNITS
+        loss = (
+            np.logaddexp(0, scores)
+            - present * scores
+            + 0.05 * present * np.logaddexp(residuals, -residuals).sum(1)
+        )
+        return float(loss.sum()), np.c_[
+            expit(scores) - present, 0.1 * present[:, None] * np.tanh(residuals) / _POSE_UNITS
+        ]
+
+    return objective
+
+
 def _learn_ranker(
     ranker: Network,
     positives: Array,
     poses: Array,
     negatives: Array,
-    optimiser: OptimiserSettings,
+    settings: OptimiserSettings,
     rng: Generator,
 ) -> Network:
-    codes, count = np.concatenate([positives, negatives]), len(positives)
-
-    def gradient(outputs: Array, rows: Array) -> Array:
-        present = rows < count
-        residuals = (outputs[:, 1:] - poses[rows % count]) / _POSE_UNITS
-        return np.c_[
-            expit(outputs[:, 0]) - present, 0.1 * present[:, None] * np.tanh(2 * residuals) / _POSE_UNITS
-        ]
-
-    samples, units = (
-        Samples(codes, np.empty((len(codes), 0), np.float32)),
-        np.array([3, *_POSE_UNITS], np.float32),
+    codes = np.concatenate([positives, negatives])
+    samples = Samples(codes, np.empty((len(codes), 0), np.float32))
+    return optimise(
+        ranker, samples, ranker_objective(poses), np.array([3, *_POSE_UNITS], np.float32), settings, rng
     )
-    return refine(ranker, samples, gradient, units, optimiser, rng)
 
 
 def blank_detector(training_set: TrainingSet, rng: Generator) -> Detector:
@@ -155,25 +175,25 @@ def blank_detector(training_set: TrainingSet, rng: Generator) -> Detector:
     corners = np.array(
         [(x, y) for x in (0, 2, 4) for y in (0, 2, 4)] + [(x, y) for x in (1, 3) for y in (1, 3)]
     )
-    ranker = blank_network(hog_windows(corners, 3, WINDOW, WINDOW), 0, 0, 64, 5, rng)
+    ranker = blank_network(hog_windows(corners, 3, WINDOW, WINDOW), 0, 5, rng, hidden=64)
     templates = rng.normal(0, 0.3, (TEMPLATES, WINDOW_FEATURES)).astype(np.float32)
     start = ((training_set.mean - centre) * WINDOW_PIXELS / side).astype(np.float32)
     return Detector(templates, np.full(TEMPLATES, 100, np.float32), ranker, start, Hog(mean_share=0.0))
 
 
 def learn_detector(
-    detector: Detector, training_set: TrainingSet, count: int, optimiser: OptimiserSettings, rng: Generator
+    detector: Detector, training_set: TrainingSet, count: int, settings: OptimiserSettings, rng: Generator
 ) -> Detector:
     """Improve `detector` on `count` windows of objects, and round after round of its own mistakes."""
     positives, poses = _positives(detector, training_set, count, rng)
     screened = ranked = np.empty((0, WINDOW_FEATURES), np.uint8)
     for _ in range(3):
         screened = np.concatenate([screened, _negatives(detector, training_set, count // 250 + 40, 30, rng)])
-        templates, biases = _learn_templates(detector.templates, positives, screened, optimiser.anchored, rng)
+        templates, biases = _learn_templates(detector.templates, positives, screened, settings.anchored, rng)
         detector = replace(detector, templates=templates, biases=biases)
     for each in (40, 12, 6):
         ranked = np.concatenate([ranked, _negatives(detector, training_set, count // 40, each, rng)])
         detector = replace(
-            detector, ranker=_learn_ranker(detector.ranker, positives, poses, ranked, optimiser, rng)
+            detector, ranker=_learn_ranker(detector.ranker, positives, poses, ranked, settings, rng)
         )
     return detector
