@@ -8,7 +8,7 @@ from tools.blendshapes import INDEX, indices
 from tools.geometry import Y_UP_TO_CAMERA, Array, rotation, smoothstep
 from tools.heads.person import Person
 from tools.heads.surface import Surface, sheet, superellipse, tube
-from tools.heads.template import UPPER_LIDS, Template
+from tools.heads.template import LOWER_LIDS, UPPER_LIDS, Template
 from tools.heads.wrinkles import wrinkle_depths
 
 NECK_PIVOT = np.array([0, -5, 0], np.float32)
@@ -108,6 +108,11 @@ def eyes(
         pupils.append(centre + turn[:, 2] * IRIS_PLANE * (high - low)[:2].mean() / 3)
         lid = template.points(vertices, UPPER_LIDS[side])
         below_lid = np.interp(ball[:, 0], lid[:, 0], lid[:, 1]) - ball[:, 1]
+        lower = template.points(vertices, LOWER_LIDS[side])
+        inside = np.minimum(below_lid, ball[:, 1] - np.interp(ball[:, 0], lower[:, 0], lower[:, 1]))
+        ball -= (
+            0.2 * smoothstep(-0.1, -0.4, inside)[:, None] * (ball - centre)
+        )  # Or the cornea pierces a lid.
         shade = 1 - shadow * smoothstep(0.55, -0.05, below_lid)
         inputs = looks | {"colour": white * shade[:, None], "pupil": pupils[-1], "eye_axis": turn[:, 2]}
         surfaces.append(Surface("eye", ball, template.eyeball_triangles[side], inputs))

@@ -13,6 +13,7 @@ from tools.ict_markup import ict_markup
 from tools.markup import INNER, resample
 
 UPPER_LIDS = [36, 37, 38, 39], [42, 43, 44, 45]
+LOWER_LIDS = [36, 41, 40, 39], [42, 47, 46, 45]
 
 
 class Template(ict.Ict):
