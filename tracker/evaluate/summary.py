@@ -55,9 +55,7 @@ def summarise_model(model: Model) -> dict[str, Any]:
         "detector": model.detector is not None,
         "head_pose": model.shape3d is not None,
         "groups": {group.name: list(group.points) for group in model.scheme.groups},
-        "outputs": [
-            output.name for head in (model.verifier, *model.heads) if head for output in head.outputs
-        ],
+        "outputs": [output.name for output in model.verifier.outputs] if model.verifier else [],
         **asdict(model.provenance),
         "config": json.loads(model.config),
     }

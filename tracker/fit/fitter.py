@@ -36,7 +36,6 @@ class Fitter:
 
             self.search = ClassicSearch(model, self.cascade, warper)
         self.verifier = model.verifier and Predictor(model.verifier, model.scheme, state, warper)
-        self.heads = [Predictor(head, model.scheme, state, warper) for head in model.heads]
         self.proposer = Proposer(model.detector) if model.detector else None
         self.thresholds = model.thresholds
         self._scheme = model.scheme
@@ -88,14 +87,7 @@ class Fitter:
 
     def predict(self, image: Array, fit: Fit) -> dict[str, Array | None]:
         """What the verifier and the heads say of a finished fit, by name."""
-        outputs: dict[str, Array | None] = {"visibility": fit.visibility(image.shape[1], image.shape[0])}
-        if self.heads:
-            self.state.points[:] = fit.points
-            self.state.load_roi(image)
-        for head in self.heads:
-            head()
-            outputs |= head.outputs()
-        return outputs
+        return {"visibility": fit.visibility(image.shape[1], image.shape[0])}
 
     def detect(self, image: Array, known: Sequence[Fit], frame: int | None = None) -> list[Fit]:
         """The objects in a video frame other than those `known`: from that frame's share of each scan, or

@@ -36,10 +36,11 @@ class HogBuffers(NamedTuple):
     floor: float
 
 
-def hog_buffers(hog: Hog, width: int, height: int) -> HogBuffers:
+def hog_buffers(hog: Hog, width: int, height: int, spare: int = 0) -> HogBuffers:
+    """`values` gets room for `spare` more."""
     count = (height // CELL + 2) * (width // CELL) + LANES
     planes = ORIENTATIONS * count
-    buffers = padded(planes), padded(planes), padded(CELL * planes), padded(count), padded(count)
+    buffers = padded(planes + spare), padded(planes), padded(CELL * planes), padded(count), padded(count)
     return HogBuffers(*buffers, hog.mean_share, hog.floor * FIXED_POINT)
 
 

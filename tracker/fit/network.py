@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from tracker.arrays import Array
 from tracker.compiled.jit import subkernel
@@ -42,7 +43,7 @@ class PackedNetwork(NamedTuple):
     result: Array
 
 
-def _flat(values: Array, dtype: type = np.float32) -> Array:
+def _flat(values: Array, dtype: DTypeLike = np.float32) -> Array:
     flat = padded(values.size, dtype)
     flat[: values.size] = values.ravel()
     return flat
@@ -52,7 +53,7 @@ def _dense(layer: Layer, linear: int) -> Dense:
     inputs, outputs = layer.weights.shape
     blocks = np.pad(layer.weights, [(0, 0), (0, -outputs % _BLOCK)]).reshape(inputs, -1, _BLOCK)
     floors = np.where(np.arange(outputs) < linear, -np.inf, 0)
-    weights = _flat(blocks.transpose(1, 0, 2), np.int16)
+    weights = _flat(blocks.transpose(1, 0, 2), layer.weights.dtype)
     return Dense(inputs, outputs, weights, _flat(layer.scales), _flat(layer.biases), _flat(floors))
 
 
@@ -75,7 +76,7 @@ def pack_network(network: Network) -> PackedNetwork:
     output = _dense(network.output, network.outputs)
     return PackedNetwork(
         windows.astype(np.uint32, order="C"),
-        _flat(_in_groups(np.pad(local.weights, [*spare, (0, 0)])), np.int16),
+        _flat(_in_groups(np.pad(local.weights, [*spare, (0, 0)])), local.weights.dtype),
         _flat(_in_groups(local.scales)),
         _flat(_in_groups(local.biases)),
         hidden,

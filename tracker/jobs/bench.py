@@ -49,6 +49,7 @@ def _instrument(tracker: Tracker) -> Stopwatch:
 
     def timed(stage: str, step: Any) -> Any:
         if isinstance(step.sampler, PatchSampler):
+            step.sampler.fused = False
             watch.attach(step.sampler, "warp", "warp")
         return watch.wrap(stage, step)
 

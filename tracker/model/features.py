@@ -75,6 +75,8 @@ class Patch:
     ring: Array
     spacing: float
     hog: Hog
+    intensity_gain: float = 0.0
+    """Unless 0, the patch's 2x2 block means follow its HOG: 1 plus this times their standard score."""
 
     def __post_init__(self) -> None:
         for landmarks in self.anchors, self.pivot:
@@ -89,7 +91,8 @@ class Patch:
         """The number of features, for a shape of that many points."""
         if max(self.anchors.max(initial=0), self.pivot.max()) >= points:
             raise TrackerError("a patch names a landmark that the model does not have")
-        return hog_size(self.frame.width, self.frame.height)
+        width, height = self.frame.width, self.frame.height
+        return hog_size(width, height) + (width * height // 4 if self.intensity_gain else 0)
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,6 @@ def from_format_1(old: Json, arrays: dict[str, Array]) -> Json:
         "verifier": criterion and {"regressor": _regressor(criterion, count, arrays), "outputs": [score]},
         "detector": old["detector"] and old["detector"] | {"hog": _HOG | {"mean_share": 0}, "window": 7},
         "shape3d": solid,
-        "heads": [],
         "provenance": _provenance(old, arrays),
     }
 
@@ -79,7 +78,12 @@ def _stage(stage: Json, count: int, arrays: dict[str, Array]) -> Json:
 
 def _regressor(stage: Json, count: int, arrays: dict[str, Array]) -> Json:
     if stage["type"] == "CellStage":
-        features = stage["mesh"] | {"kind": "hog", "pivot": {"array": "all points"}, "hog": _HOG}
+        features = stage["mesh"] | {
+            "kind": "hog",
+            "pivot": {"array": "all points"},
+            "hog": _HOG,
+            "intensity_gain": 0,
+        }
     else:
         features = _STRIPS | {"spacing": stage["spacing"]}
         name = stage["update"]["network"]["windows"]["array"]

@@ -46,7 +46,6 @@ class Model:
     verifier: Head | None = None
     detector: Detector | None = None
     shape3d: Shape3D | None = None
-    heads: tuple[Head, ...] = ()
     provenance: Provenance = field(default_factory=Provenance)
 
     def __post_init__(self) -> None:
@@ -55,7 +54,7 @@ class Model:
             counts.add(len(self.shape3d.mean))
         if len(counts) > 1 or (self.detector and self.detector.start.shape != self.shape.mean.shape):
             raise TrackerError("the model's parts have different numbers of points")
-        for part in (*self.stages, self.verifier, *self.heads):
+        for part in (*self.stages, self.verifier):
             if isinstance(part, PixelStage | ProfileStage):
                 part.check(self.appearance)
             elif part is not None:

@@ -10,7 +10,10 @@ from tracker.errors import TrackerError
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """outputs = inputs @ weights * scales + biases, for int16 `weights` of shape (..., inputs, outputs)."""
+    """outputs = inputs @ weights * scales + biases, for `weights` of shape (..., inputs, outputs).
+
+    They are int8, which halves what a cold cache must fetch, or else int16.
+    """
 
     weights: Array
     scales: Array
@@ -18,16 +21,16 @@ class Layer:
 
     def __post_init__(self) -> None:
         outputs = self.weights.shape[:-2] + self.weights.shape[-1:]
-        if self.weights.dtype != np.int16 or self.weights.ndim < 2:
-            raise TrackerError("a layer's weights must be an int16 matrix")
+        if self.weights.dtype not in (np.int8, np.int16) or self.weights.ndim < 2:
+            raise TrackerError("a layer's weights must be an int8 or int16 matrix")
         if not self.scales.shape == self.biases.shape == outputs:
             raise TrackerError("a layer needs one scale and one bias for each output")
 
     @classmethod
-    def quantised(cls, weights: Array, biases: Array) -> "Layer":
-        scales = np.maximum(np.abs(weights).max(-2, initial=0), 1e-20) / 32767
-        whole = np.rint(weights / scales[..., None, :]).astype(np.int16)
-        return cls(whole, scales.astype(np.float32), biases.astype(np.float32))
+    def quantised(cls, weights: Array, biases: Array, dtype: type[np.int8 | np.int16] = np.int8) -> "Layer":
+        scales = np.maximum(np.abs(weights).max(-2, initial=0), 1e-20) / np.iinfo(dtype).max
+        integers = np.rint(weights / scales[..., None, :]).astype(dtype)
+        return cls(integers, scales.astype(np.float32), biases.astype(np.float32))
 
     @property
     def matrix(self) -> Array:

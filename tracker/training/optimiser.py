@@ -154,10 +154,17 @@ def optimise(
         rate = settings.rate * min(warm_up, 1, cool_down) * np.sqrt(1 - 0.99 ** (step + 1))
         _adam(values, gradients, moments, home, rate, rate * settings.decay)
 
-    return Network(
-        network.windows,
-        Layer.quantised(w.local, w.local_biases - np.einsum("gf,gfu->gu", centre, w.local)),
-        Layer.quantised(w.hidden, w.hidden_biases),
-        network.linear,
-        Layer.quantised(w.output * units, w.output_biases * units),
+    # Rounding a weight shifts its unit's mean input too, which the bias takes back.
+    _, hidden, inputs, _ = forward(
+        w, seen.reshape(size, -1), samples.extras[batch.ravel()], 1.0, network.linear
     )
+    local = _rounded(w.local, w.local_biases - np.einsum("gf,gfu->gu", centre, w.local), centre)
+    output = _rounded(w.output * units, w.output_biases * units, hidden.mean(0))
+    return Network(
+        network.windows, local, _rounded(w.hidden, w.hidden_biases, inputs.mean(0)), network.linear, output
+    )
+
+
+def _rounded(weights: Array, biases: Array, mean_inputs: Array) -> Layer:
+    errors = weights - Layer.quantised(weights, biases).matrix
+    return Layer.quantised(weights, biases + np.einsum("...f,...fu->...u", mean_inputs, errors))

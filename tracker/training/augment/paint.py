@@ -51,3 +51,15 @@ def mark(image: Array, points: Array, size: float, scheme: Scheme, rng: Generato
 def backlight(image: Array, points: Array, rng: Generator) -> Array:
     dark = cv2.convertScaleAbs(image, alpha=rng.uniform(0.1, 0.6))
     return new_surroundings(dark, points, image, rng)
+
+
+def glare(image: Array, points: Array, size: float, scheme: Scheme, rng: Generator) -> Array:
+    """A translucent reflection on closed contours, as a screen leaves on spectacles."""
+    mask = np.zeros(image.shape, np.uint8)
+    offset, sides, angle = rng.normal(0, 0.08 * size, 2), size * rng.uniform(0.1, 0.6, 2), rng.normal(0, 10)
+    for contour in scheme.contours:
+        if contour.closed and rng.random() < 0.75:
+            centre = points[list(contour.points)].mean(0) + offset
+            corners = cv2.boxPoints((tuple(centre), tuple(sides), angle))
+            cv2.fillConvexPoly(mask, corners.astype(np.int32), rng.uniform(60, 170))
+    return blend(image, np.full_like(image, rng.integers(190, 256)), mask, int(rng.choice([1, 3, 5])))

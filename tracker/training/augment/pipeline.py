@@ -15,7 +15,7 @@ from tracker.model.scheme import Scheme
 from tracker.training.augment.backgrounds import random_patch
 from tracker.training.augment.degrade import degraded
 from tracker.training.augment.occlude import occlude
-from tracker.training.augment.paint import backlight, mark, new_surroundings
+from tracker.training.augment.paint import backlight, glare, mark, new_surroundings
 
 MIN_RADIUS = 12.0
 _CANVAS = 4.6
@@ -87,6 +87,8 @@ def augmented(
     for _ in range(2 * bool(scheme.contours)):
         if rng.random() < 0.2 * strength:
             image = mark(image, points, size, scheme, rng)
+    if rng.random() < 0.06 * strength:
+        image = glare(image, points, size, scheme, rng)
     if rng.random() < 0.06 * strength:
         image = backlight(image, points, rng)
     elif rng.random() < 0.3 * strength:

@@ -50,7 +50,7 @@ def learn_pixel_stage(
                 "raise pixels.subsample, lower appearance.size, or use the jacobian"
             )
         prediction = principal_component_regression(trials, config.components, rng)
-    return PixelStage(space.combined, Layer.quantised(prediction.T, np.zeros(len(prediction))))
+    return PixelStage(space.combined, Layer.quantised(prediction.T, np.zeros(len(prediction)), np.int16))
 
 
 def learn_classic_stages(
