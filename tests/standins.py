@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from tracker.face.blendshapes import ACTION_UNITS, ActionUnits, Blendshapes
 from tracker.face.camera import Camera as Lens
-from tracker.face.face import Expression, Face, Pose
+from tracker.face.face import Expression, Face, Gaze, Pose
 from tracker.model.scheme import Contour, Scheme
 
 
@@ -87,8 +88,20 @@ def face_of(seed=0, count=68, id=0, angles=(20, -10, 5), position=(30, -40, 600)
     pose = Pose(yaw, pitch, roll, np.array(position, float), rotation)
     expression = Expression(*rng.random(6).tolist(), blink=bool(seed % 2))
     reading = (pose, points3d, expression) if shape3d else (None, None, None)
+    shapes, units = Blendshapes(rng.random(52, np.float32)), ActionUnits(5 * rng.random(len(ACTION_UNITS)))
+    heads = rng.uniform(0, 90, (2, 2)), Gaze(yaw + 10, pitch - 5), shapes, units
     points = (points3d[:, :2] / 2 + (32, 64)).astype(np.float32)
-    return Face(points, id, rng.random(), 0.0, (128, 96), Lens(), *reading, rng.random(count, np.float32))
+    return Face(
+        points,
+        id,
+        rng.random(),
+        0.0,
+        (128, 96),
+        Lens(),
+        *reading,
+        rng.random(count, np.float32),
+        *(heads if shape3d else ()),
+    )
 
 
 def wait_until(condition, seconds=60):

@@ -101,13 +101,18 @@ def test_a_row_gives_back_its_face_with_every_field(tmp_path, suffix, shape3d):
     back = recorded_face({name: column[0] for name, column in rows.items()})
     for channel in CHANNELS:
         expected = channel.of(face)
-        assert channel.of(back) == (None if expected is None else pytest.approx(expected, abs=0.01))
+        if expected is None:
+            assert channel.of(back) is None
+        else:
+            np.testing.assert_allclose(
+                *(np.asarray(each, float) for each in (channel.of(back), expected)), atol=0.01
+            )
     assert not shape3d or back.pose.rotation == pytest.approx(face.pose.rotation, abs=1e-4)
 
 
 def test_every_measurement_of_a_face_has_a_channel():
     context = {"id", "confidence", "seconds", "frame_size", "camera"}
-    assert {channel.path[0] for channel in CHANNELS} == tracker.Face.__dataclass_fields__.keys() - context
+    assert {channel.path[0] for channel in CHANNELS} >= tracker.Face.__dataclass_fields__.keys() - context
     assert {channel.name for channel in CHANNELS} >= set(tracker.Expression._fields)
 
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.face.face import Expression, Face, Pose
+from tracker.face.blendshapes import ACTION_UNITS, NAMES, ActionUnits, Blendshapes
+from tracker.face.face import Expression, Face, Gaze, Pose
 from tracker.face.rotation import rotation_matrix
 
 POINTS = -1
@@ -57,6 +58,15 @@ def _expression(name: str, label: str) -> Channel:
     return Channel(name, ("expression", name), "0 to 1", 4, label=label)
 
 
+def _gaze(name: str, attribute: str, unit: str, axes: str) -> Channel:
+    return Channel(name, ("gaze", attribute), unit, 5, (len(axes),), tuple(f"{name}_{axis}" for axis in axes))
+
+
+def _units(name: str, unit: str, decimals: int, suffix: str) -> Channel:
+    columns = tuple(f"{each}_{suffix}" for each in ACTION_UNITS)
+    return Channel(name, (name,), unit, decimals, (len(columns),), columns)
+
+
 CHANNELS = (
     Channel("position", ("pose", "position"), "mm", 2, (3,), ("pose_Tx", "pose_Ty", "pose_Tz")),
     _angle("pitch", "pose_Rx"),
@@ -72,26 +82,40 @@ CHANNELS = (
     _expression("brow_right", "right brow"),
     Channel("blink", ("expression", "blink"), "0 or 1", 0),
     Channel("visibility", ("visibility",), "0 to 1", 2, (POINTS,), ("visibility_{}",)),
+    Channel("pupils", ("pupils",), "pixels", 3, (2, 2), ("pupil_0_x", "pupil_1_x", "pupil_0_y", "pupil_1_y")),
+    Channel("gaze_yaw", ("gaze", "yaw"), "degrees", 3),
+    Channel("gaze_pitch", ("gaze", "pitch"), "degrees", 3),
+    _gaze("gaze_0", "direction", "unit vector", "xyz"),
+    _gaze("gaze_1", "direction", "unit vector", "xyz"),
+    _gaze("gaze_angle", "angles", "radians", "xy"),
+    Channel("blendshapes", ("blendshapes",), "0 to 1", 3, (len(NAMES),), NAMES),
+    _units("action_units", "0 to 5", 2, "r"),
+    _units("action_units_present", "0 or 1", 0, "c"),
 )
 """In the CSV's order. A new one goes last."""
 
 _COMPOSITES: dict[str, Any] = {
     "pose": lambda position, **angles: Pose(**angles, position=position, rotation=rotation_matrix(**angles)),
     "expression": Expression,
+    "gaze": lambda yaw, pitch, **_: Gaze(yaw, pitch),
 }
+_MAPPINGS = {"blendshapes": Blendshapes, "action_units": ActionUnits}
 
 
 def recorded_face(row: Mapping[str, Array]) -> Face:
     """The face in one row of a recording. A field with any part missing is None."""
     fields: dict[str, Any] = {}
-    missing = {channel.path[0] for channel in CHANNELS if np.isnan(row[channel.name]).all()}
+    missing = {channel.path[0] for channel in CHANNELS if np.isnan(row[channel.name]).any()}
     for channel in CHANNELS:
         if (field := channel.path[0]) not in missing:
             value: Any = row[channel.name]
             value = value if channel.shape else float(value) if channel.decimals else bool(value)
             fields[field] = fields.get(field, {}) | {channel.path[1]: value} if channel.path[1:] else value
     fields |= {name: build(**fields[name]) for name, build in _COMPOSITES.items() if name in fields}
-    fields["points"] = row["points"]
+    fields |= {name: build(fields[name]) for name, build in _MAPPINGS.items() if name in fields}
+    fields = {name: fields[name] for name in fields.keys() & Face.__dataclass_fields__} | {
+        "points": row["points"]
+    }
     return Face(
         id=int(row["face_id"]), confidence=float(row["confidence"]), seconds=float(row["timestamp"]), **fields
     )

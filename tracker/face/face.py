@@ -1,11 +1,13 @@
 """One face in one frame, as plain data."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from tracker.arrays import Array, Points
+from tracker.face.blendshapes import PRESENT, ActionUnits, Blendshapes
 from tracker.face.camera import Camera
 
 
@@ -40,6 +42,25 @@ class Expression(NamedTuple):
     blink: bool
 
 
+class Gaze(NamedTuple):
+    """Where the eyes point, head included, in degrees with the signs and axes of `Pose`."""
+
+    yaw: float
+    pitch: float
+
+    @property
+    def direction(self) -> Array:
+        """The unit vector. Straight at a camera is (0, 0, -1)."""
+        yaw, pitch = math.radians(self.yaw), math.radians(self.pitch)
+        return np.array([-math.sin(yaw), math.sin(pitch) * math.cos(yaw), -math.cos(pitch) * math.cos(yaw)])
+
+    @property
+    def angles(self) -> Array:
+        """OpenFace's `gaze_angle_x` and `gaze_angle_y`, in radians: positive is image-right, and down."""
+        x, y, z = self.direction.tolist()
+        return np.array([math.atan2(x, -z), math.atan2(y, -z)])
+
+
 @dataclass(slots=True, eq=False, repr=False)
 class Face:
     """What was measured of one face. Whatever the model cannot give is None."""
@@ -58,6 +79,16 @@ class Face:
     expression: Expression | None = None
     visibility: Array | None = None
     """(N,) float32 from 0 to 1: that each point is in view, and not covered, turned away or out of frame."""
+    pupils: Points | None = None
+    """(2, 2) float32 pixels: the right eye's centre, then the left's."""
+    gaze: Gaze | None = None
+    blendshapes: Blendshapes | None = None
+    action_units: ActionUnits | None = None
+
+    @property
+    def action_units_present(self) -> Array | None:
+        """Whether each of `action_units`, in order, is strong enough to count."""
+        return None if self.action_units is None else np.asarray(self.action_units) >= PRESENT
 
     def project(self, points3d: Array) -> Points | None:
         """The (M, 2) pixels of (M, 3) points near this face, given in mm as `points3d` is."""

@@ -35,7 +35,7 @@ class Fitter:
             from tracker.fit.classic.search import ClassicSearch
 
             self.search = ClassicSearch(model, self.cascade, warper)
-        self.verifier = model.verifier and Predictor(model.verifier, model.scheme, state, warper)
+        self.verifier = Predictor(model.verifier, model.scheme, state, warper) if model.verifier else None
         self.proposer = Proposer(model.detector) if model.detector else None
         self.thresholds = model.thresholds
         self._scheme = model.scheme

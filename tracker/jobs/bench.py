@@ -56,8 +56,8 @@ def _instrument(tracker: Tracker) -> Stopwatch:
     steps: Sequence[Any] = fitter.cascade.steps
     fitter.cascade.steps = [timed("asm" if isinstance(s.sampler, StripSampler) else "aam", s) for s in steps]
     if verifier := fitter.verifier:
-        fitter.verifier = timed("verifier", verifier)
-        fitter.verifier.values = verifier.values
+        fitter.verifier = wrapped = timed("verifier", verifier)
+        wrapped.values = verifier.values
     watch.attach(fitter.state, "load_roi", "crop")
     watch.attach(fitter, "propose", "detection")
     if fitter.search is not fitter.cascade:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.model.scheme import Group
+from tracker.model.scheme import Group, Scheme
 
 _RUNS = {
     "jaw": (0, 17),
@@ -30,3 +30,7 @@ def infer_groups(mean: Array) -> tuple[Group, ...]:
         (np.diff(mean[run, axis]) > 0).all() for axis, runs in enumerate((across, down)) for run in runs
     )
     return GROUPS if ordered else ()
+
+
+def is_ibug(scheme: Scheme) -> bool:
+    return scheme.count == 68 and all(scheme.group(name) == list(range(*run)) for name, run in _RUNS.items())

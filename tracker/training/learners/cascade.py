@@ -24,7 +24,6 @@ from tracker.training.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-PARAMETERS = {"aam": 48, "asm": 192}
 LINEAR = 64
 _CLOSE, _GAP = 0.18, 7.0
 """Points closer than this, in radii, add the error in their gap to the loss, with up to this weight."""
@@ -52,7 +51,7 @@ def blank_regressor(
 ) -> Regressor:
     """A stage's, or with `outputs`, a head's."""
     mean, kind = training_set.mean, config.kind if isinstance(config, StageConfig) else "aam"
-    basis, gains = parameter_basis(training_set, PARAMETERS[kind])
+    basis, gains = parameter_basis(training_set, max(config.size, 48) if kind == "aam" else 192)
     features: Features
     if kind == "aam":
         features = shape_free_patch(mean, np.array(anchors, np.int32), config.size)
