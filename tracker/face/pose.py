@@ -1,6 +1,7 @@
 """Head pose and 3D points, from landmarks and the model's 3D shape."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,8 +9,10 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.compiled.jit import kernel, subkernel
+from tracker.face.camera import Camera
 from tracker.face.face import Pose
 from tracker.face.rotation import euler_angles
+from tracker.model.model import Model
 from tracker.model.scheme import Scheme
 from tracker.model.shape3d import Shape3D
 
@@ -30,6 +33,20 @@ class PoseModel(NamedTuple):
     basis: Array
     rigid: Array
     weights: Array
+
+
+Estimator = Callable[[Array, Camera, tuple[int, int], Array | None, Array | None], tuple[Pose, Array]]
+"""From points, camera, frame size, visibility and blendshapes to the pose and the 3D points."""
+
+
+def head_pose(model: Model) -> Estimator | None:
+    """The estimator for a model's points, or None if it has no 3D shape."""
+    if model.shape3d is None:
+        return None
+    shape = pose_model(model.shape3d, model.scheme)
+    return lambda points, camera, frame_size, visibility, blendshapes: find_pose(
+        shape, points, camera.intrinsics(frame_size), camera.known
+    )[:2]
 
 
 @lru_cache(maxsize=8)
