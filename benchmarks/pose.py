@@ -50,7 +50,7 @@ def blinks(tracker: Tracker, data: Path) -> None:
     marked = np.array(listed["frames"])
     tracker.reset()
     with open_source(str(data / "video" / listed["clip"])) as source:
-        faces = [next(iter(tracker.step(image, seconds)), None) for _, seconds, image in source]
+        faces = [next(iter(tracker.step(image, seconds)), None) for _, seconds, image, _ in source]
     shut = [bool(face and face.expression and face.expression.blink) for face in faces]
     events = np.flatnonzero(np.diff(shut, prepend=False, append=False)).reshape(-1, 2)
     near = (marked >= events[:, :1] - 3) & (marked < events[:, 1:] + 3)

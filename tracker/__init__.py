@@ -12,18 +12,21 @@ __all__ = [
     "Face",
     "Model",
     "Pose",
+    "Recording",
     "Tracker",
     "TrackerError",
     "load_model",
     "read_recording",
     "save_model",
+    "track_video",
     "train",
 ]
 
 if TYPE_CHECKING:
     from tracker.errors import TrackerError
     from tracker.face.face import Expression, Face, Pose
-    from tracker.io.recordings import read_recording
+    from tracker.io.recordings import Recording, read_recording
+    from tracker.jobs.track_video import track_video
     from tracker.model.file import load_model, save_model
     from tracker.model.model import Model
     from tracker.track.tracker import Tracker
@@ -35,11 +38,13 @@ else:
         "Face": "face.face",
         "Model": "model.model",
         "Pose": "face.face",
+        "Recording": "io.recordings",
         "Tracker": "track.tracker",
         "TrackerError": "errors",
         "load_model": "model.file",
         "read_recording": "io.recordings",
         "save_model": "model.file",
+        "track_video": "jobs.track_video",
         "train": "training.trainer",
     }
 

@@ -6,16 +6,19 @@ import struct
 import subprocess
 import sys
 import time
+from fractions import Fraction
 
 import cv2
 import numpy as np
 import pytest
+from media import encode
 from standins import Camera, wait_until, write_video
 
 import tracker
 from tracker.cli.main import main
 from tracker.io.sources import open_source
-from tracker.jobs.batch import LEDGER
+from tracker.jobs.ledger import LEDGER
+from tracker.model.file import bundled_model
 
 pytestmark = pytest.mark.slow
 
@@ -47,7 +50,7 @@ def test_every_output_holds_what_the_tracker_gives(clip):
     assert record("clip.avi -o a.csv -o a.jsonl -o new/a.npz -o a.mp4 --smoothing 0") == 0
     raw = tracker.Tracker(smoothing=0)
     with open_source(clip) as source:
-        expected = [raw.step(image, seconds) for _, seconds, image in source]
+        expected = [raw.step(image, seconds) for _, seconds, image, _ in source]
     assert all(expected[5:20]) and not any(expected[20:])
     for name in ("a.csv", "a.jsonl", "new/a.npz"):
         rows = tracker.read_recording(name)
@@ -57,6 +60,51 @@ def test_every_output_holds_what_the_tracker_gives(clip):
         assert rows["yaw"][19] == pytest.approx(expected[19][0].pose.yaw, abs=0.5)
     with open_source("a.mp4") as overlay:
         assert len(list(overlay)) == 25
+
+
+def test_track_video_gives_what_record_writes_for_the_same_span(capsys):
+    assert record("clip.avi -o a.npz --start 0.2 --end 0:00.88 --smoothing 0") == 0
+    assert capsys.readouterr().err.splitlines()[-1] == "face 0 seen for 0.6 s: 0:00.2 to 0:00.8"
+    written, given = (
+        tracker.read_recording("a.npz"),
+        tracker.track_video("clip.avi", start=0.2, end=0.88, smoothing=0),
+    )
+    assert given["frame"].tolist() == list(range(6, 23)) and given["timestamp"][0] == pytest.approx(0.2)
+    assert list(given) == list(written)
+    for name in given:
+        np.testing.assert_array_equal(given[name], written[name], strict=True)
+    assert given.to_dataframe()["x_30"][0] == given["points"][0, 30, 0]
+
+
+@pytest.mark.parametrize("lens", [None, 400])
+def test_oblong_pixels_give_the_same_pose_and_points_in_the_stored_frame(tmp_path, frames, lens):
+    def track(width):
+        images = [cv2.resize(frame, (width, 240), interpolation=cv2.INTER_AREA) for frame in frames[:8]]
+        settings = {"sample_aspect_ratio": Fraction(320, width), "options": {"crf": "10"}}
+        matrix = lens and [[lens * width / 320, 0, (width - 1) / 2], [0, lens, 119.5], [0, 0, 1]]
+        return tracker.track_video(
+            encode(tmp_path / f"{width}.mp4", images, **settings), camera_matrix=matrix
+        )
+
+    square, oblong = track(320), track(224)
+    assert abs((oblong["points"] + 0.5) * (320 / 224, 1) - 0.5 - square["points"]).mean() < 0.5
+    for name, tolerance in ("yaw", 1.5), ("pitch", 1.5), ("position", 15):
+        assert oblong[name].mean(0) == pytest.approx(square[name].mean(0), abs=tolerance)
+    (face,) = tracker.Tracker().step(cv2.resize(frames[0], (224, 240)), pixel_aspect=320 / 224)
+    np.testing.assert_allclose(face.project(face.points3d), face.points, atol=0.01)
+
+
+def test_crops_are_named_by_face_and_frame_and_never_mix_with_an_earlier_runs(tmp_path):
+    assert record("clip.avi --crops faces --end 0.2") == 0
+    (tmp_path / "faces/notes.txt").write_text("mine")
+    assert record("clip.avi --crops faces") == 1
+    assert record("clip.avi --crops faces --start 0.2 --end 0.28 --force") == 0
+    assert files_in(tmp_path / "faces") == ["face_0/000006.jpg", "face_0/000007.jpg", "notes.txt"]
+    (face,) = tracker.Tracker().find(cv2.imread("faces/face_0/000006.jpg"))
+    assert abs(face.points[30] - 112).max() < 20 and abs(face.pose.roll) < 3
+    for force in "", "", "--force":
+        assert record(f"clip.avi -o out --crops all --end 0.04 {force}") == 0
+        assert files_in(tmp_path / "all") == ["clip.avi.crops", "clip.avi.crops/face_0/000001.jpg"]
 
 
 def test_a_bad_source_is_one_line_with_no_decoder_noise_and_costs_no_file(tmp_path, frames):
@@ -77,6 +125,8 @@ def test_a_bad_source_is_one_line_with_no_decoder_noise_and_costs_no_file(tmp_pa
         ("clip.avi -o clip.avi --force", "is the source"),
         ("clip.avi clip.avi -o a.csv", "need -o FOLDER"),
         ("clip.avi -o out -o a.csv", "is a folder"),
+        ("clip.avi -o a.csv --start 9", "no frame between"),
+        ("clip.avi -o a.csv --start 0:02 --end 1", "before --end"),
         ("0 -o out", "recorded to a file"),
         (". -o . --format avi", "mix with the sources"),
         ("clip.avi -o a.csv --model clip.avi", "model"),
@@ -180,6 +230,32 @@ def test_a_rerun_never_passes_off_another_runs_output(tmp_path, frames, capsys):
     assert (tmp_path / "out/clip.csv").read_text() == before and (tmp_path / "out/clip.npz").exists()
     assert record("other -o out --force") == 0
     assert len(tracker.read_recording("out/clip.csv")["frame"]) == 10
+
+
+def test_a_rerun_notices_a_changed_model_or_video_and_a_file_that_is_not_its_own(tmp_path, clip, capsys):
+    model = tmp_path / "my.model"
+    model.write_bytes(bundled_model().read_bytes())
+    line = "clip.avi -o out --end 0.1 --model my.model"
+    assert record(line) == record(line) == 0
+    for path in model, clip:
+        before = path.read_bytes()
+        path.write_bytes(before[:-1] + b"?")
+        assert record(line) == 1
+        path.write_bytes(before)
+    (tmp_path / "out" / LEDGER).unlink()
+    assert record(line) == 1
+    assert "no batch in this folder made it" in capsys.readouterr().err
+
+
+def test_a_batch_keeps_frame_folders_apart_and_names_what_it_skips(tmp_path, frames, capsys):
+    encode(tmp_path / "in/tape.asf", frames[:3], "wmv2")
+    for name in "a/1.jpg", "a/2.jpg", "b/1.jpg", "b/2.jpg", "cover.jpg":
+        (tmp_path / "in" / name).parent.mkdir(exist_ok=True)
+        cv2.imwrite(f"in/{name}", frames[0])
+    (tmp_path / "in/clip.xyz").touch()
+    assert record("in -o out") == 0
+    assert files_in(tmp_path / "out") == ["a.csv", "b.csv", "tape.csv"]
+    assert "clip.xyz, cover.jpg" in capsys.readouterr().err
 
 
 def test_a_batch_takes_frames_as_one_video_and_ignores_its_own_overlays(tmp_path, frames):

@@ -10,6 +10,7 @@ from PIL import Image
 
 from tracker.data.annotations import FORMATS, SUFFIXES, asf, header
 from tracker.data.annotations.entry import Entry, contours_from_edges
+from tracker.data.annotations.formats import CODECS
 from tracker.data.annotations.header import read_header
 from tracker.data.annotations.read import read_labels
 from tracker.data.annotations.write import Photo, save_shape, write_annotations
@@ -258,3 +259,37 @@ def test_a_photo_over_the_limit_or_damaged_is_refused_from_its_header(tmp_path, 
     (tmp_path / "b.jpg").write_text("no")
     with pytest.raises(TrackerError, match="damaged"):
         read_header(tmp_path / "b.jpg")
+
+
+def blank_photo(path):
+    path.parent.mkdir(exist_ok=True)
+    Image.new("RGB", (40, 40)).save(path)
+    return path
+
+
+def test_dlib_gets_names_as_they_are_and_coco_its_usual_folder(tmp_path):
+    photos = [Photo(blank_photo(tmp_path / "Q&A's.jpg"), [TRIANGLE])]
+    for format in "dlib", "coco":
+        write_annotations(tmp_path, photos, Scheme(3, ()), format, force=False)
+    assert (tmp_path / "annotations/person_keypoints_default.json").exists()
+    written = (tmp_path / "labels.xml").read_bytes()
+    assert b'''file="Q&A's.jpg"''' in written
+    for data in written, written.replace(b"&", b"&amp;"):
+        assert [entry.image for entry in CODECS["dlib"].parse(data)] == ["Q&A's.jpg"]
+
+
+def test_writing_again_leaves_no_label_of_a_face_that_is_gone(tmp_path):
+    photo, other = (blank_photo(tmp_path / name) for name in ("a.jpg", "a_3.jpg"))
+
+    def write(faces, force):
+        write_annotations(
+            tmp_path / "out", [Photo(photo, [TRIANGLE] * faces)], Scheme(3, ()), "pts", force=force
+        )
+        return sorted(path.stem for path in (tmp_path / "out").iterdir())
+
+    write_annotations(tmp_path / "out", [Photo(other, [TRIANGLE])], Scheme(3, ()), "pts", force=False)
+    assert write(2, force=False) == ["a_1", "a_2", "a_3"]
+    assert write(1, force=True) == ["a", "a_3"]
+    with pytest.raises(TrackerError, match="already exists"):
+        write(0, force=False)
+    assert write(0, force=True) == ["a_3"]

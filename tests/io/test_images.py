@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
+from tracker.data.annotations.header import read_header
 from tracker.errors import TrackerError
 from tracker.io import images
 from tracker.io.images import list_images, read_image
@@ -41,6 +44,26 @@ def test_exif_turns_the_picture_upright(tmp_path):
     stored = read_image(tmp_path / "phone.jpg", rotate=False)
     assert stored.shape == PICTURE.shape
     assert np.array_equal(read_image(tmp_path / "phone.jpg"), np.rot90(stored, -1))
+
+
+def test_an_avif_is_turned_upright(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(PICTURE).save(tmp_path / "phone.avif", exif=exif)
+    stored = read_image(tmp_path / "phone.avif", rotate=False)
+    assert stored.shape == PICTURE.shape
+    assert np.array_equal(read_image(tmp_path / "phone.avif"), np.rot90(stored, -1))
+
+
+def test_a_heic_photo_opens_upright_and_a_cut_one_is_refused(tmp_path):
+    """The stored picture is 64x32, red on the left and blue on the right, and tagged to turn clockwise."""
+    path = Path(__file__).parents[1] / "stored" / "turned.heic"
+    image = read_image(path)
+    assert image.shape == (64, 32, 3) and read_header(path).size == (32, 64)
+    assert image[8, 16].argmax() == 2 and image[56, 16].argmax() == 0
+    (tmp_path / "cut.heic").write_bytes(path.read_bytes()[:-40])
+    with pytest.raises(TrackerError, match="is damaged"):
+        read_image(tmp_path / "cut.heic")
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png"])

@@ -4,8 +4,10 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import closing
+import tracemalloc
+from contextlib import closing, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,9 +18,9 @@ from standins import face_of, model_of, wait_until
 import tracker
 from tracker.errors import TrackerError
 from tracker.face.channels import CHANNELS, recorded_face
-from tracker.io.recordings import WRITERS, npz
+from tracker.io.recordings import WRITERS, npz, table
 from tracker.io.sources import open_source
-from tracker.jobs.signals import deferred_interrupts
+from tracker.jobs.signals import deferred_interrupts, stop_signals
 from tracker.jobs.sinks import Sinks
 
 IMAGE = np.zeros((96, 128, 3), np.uint8)
@@ -192,7 +194,7 @@ def test_nothing_is_touched_unless_every_output_is_allowed(tmp_path):
         ([new, old], {}, "already exists"),
         ([old, tmp_path / "new.xlsx"], {"force": True}, "no known format"),
         ([new, new], {}, "named twice"),
-        ([old], {"force": True, "source": old}, "is the source"),
+        ([old], {"force": True, "source": SimpleNamespace(name=old)}, "is the source"),
     ]:
         with pytest.raises(TrackerError, match=cause):
             Sinks(model_of(), outputs, **options)
@@ -201,17 +203,70 @@ def test_nothing_is_touched_unless_every_output_is_allowed(tmp_path):
     assert len(tracker.read_recording(old)["frame"]) == 4
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".avi"])
-def test_the_overlay_has_each_frame_with_its_own_faces(tmp_path, suffix):
-    image = np.zeros((95, 127, 3), np.uint8)
-    with Sinks(model_of(), [tmp_path / f"é{suffix}"], fps=12.5) as sinks:
-        for number in range(4):
-            sinks.write(number, 0, [face_of()] * (number % 2), image)
-    with open_source(tmp_path / f"é{suffix}") as source:
-        images = [frame.image for frame in source]
-    assert (source.fps, images[0].shape) == (12.5, (96, 128, 3))
-    assert [image.mean() > 10 for image in images] == [False, True, False, True]
-    assert not image.any()
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_dataframe_is_what_pandas_reads_from_the_csv(tmp_path, suffix):
+    import pandas
+
+    for name in {"fits.csv", f"fits{suffix}"}:
+        with closing(WRITERS[Path(name).suffix](tmp_path / name, 5, stills=True)) as writer:
+            writer.write(0, 0, [face_of(count=5)], IMAGE, "a.jpg")
+            writer.write(1, 0, [], IMAGE, "b.jpg")
+    ours = tracker.read_recording(tmp_path / f"fits{suffix}").to_dataframe()
+    pandas.testing.assert_frame_equal(
+        ours, pandas.read_csv(tmp_path / "fits.csv"), check_dtype=False, atol=0.01
+    )
+
+
+def test_openfaces_table_of_a_still_opens(tmp_path):
+    (tmp_path / "a.csv").write_text("face, confidence, pose_Tx, x_0, y_0\n0, 0.9, 5, 1, 2\n1, 0.8, 6, 3, 4\n")
+    rows = tracker.read_recording(tmp_path / "a.csv")
+    assert (rows["face_id"].tolist(), rows["frame"].tolist()) == ([0, 1], [1, 1])
+    assert rows["success"].all() and rows["points"].tolist() == [[[1, 2]], [[3, 4]]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_reading_takes_little_more_memory_than_the_arrays(tmp_path, suffix, monkeypatch):
+    monkeypatch.setattr(table, "_BATCH_BYTES", 2**16)
+    with Sinks(model_of(), [tmp_path / f"a{suffix}"]) as sinks:
+        sinks.write(0, 0, [face_of()], IMAGE)
+        faces = [face_of()] * 4
+        for number in range(1, 250):
+            sinks.write(number, number, faces, IMAGE)
+    tracemalloc.start()
+    rows = tracker.read_recording(tmp_path / f"a{suffix}")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * sum(array.nbytes for array in rows.values())
+
+
+def test_a_journal_opens_while_it_is_written_and_stays_if_it_cannot_be_packed(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    write(tmp_path / "whole.npz")
+    monkeypatch.setattr(npz.NpzWriter, "_pack", full)
+    with pytest.raises(TrackerError, match=r"No space left.*keeps the rows"):
+        write(tmp_path / "take.npz")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["take.npz", "whole.npz"]
+    assert np.load(tmp_path / "take.npz")["frame"].tolist() == [1, 2, 3, 3]
+    with (tmp_path / "take.npz").open("ab") as file:
+        file.write(b"a torn row")
+    assert_same(tracker.read_recording(tmp_path / "take.npz"), tracker.read_recording(tmp_path / "whole.npz"))
+
+
+def count_rows(path):
+    """The rows or frames that open."""
+    count = 0
+    with suppress(TrackerError):
+        if path.suffix in SUFFIXES:
+            frames = tracker.read_recording(path)["frame"].tolist()
+            assert frames == list(range(1, len(frames) + 1))
+            return len(frames)
+        with open_source(path) as source:
+            for _ in source:
+                count += 1
+    return count
 
 
 def start_writer(path, then):
@@ -224,7 +279,7 @@ configure_opencv()
 rng = numpy.random.default_rng(0)
 def write(frames):
     for number in range(frames):
-        sinks.write(number, number, [face_of()], rng.integers(0, 256, (96, 128, 3), "u1"))
+        sinks.write(number, number / 30, [face_of()], rng.integers(0, 256, (96, 128, 3), "u1"))
 with Sinks(model_of(), sys.argv[1:]) as sinks:
     {then}
 """
@@ -232,32 +287,34 @@ with Sinks(model_of(), sys.argv[1:]) as sinks:
     return subprocess.Popen(command, cwd=Path(__file__).parents[1], stderr=subprocess.PIPE, text=True)
 
 
-def test_rows_are_flushed_while_the_source_stalls_and_survive_a_kill(tmp_path):
-    paths = [tmp_path / "take.csv", tmp_path / "take.jsonl"]
-    with start_writer(paths, "write(5); time.sleep(100)") as process:
+@pytest.mark.slow
+def test_every_format_is_flushed_while_the_source_stalls_and_survives_a_kill(tmp_path):
+    least = dict.fromkeys(SUFFIXES, 90) | dict.fromkeys([".mp4", ".mov", ".mkv", ".avi"], 60)
+    paths = [tmp_path / f"take{suffix}" for suffix in least]
+    with start_writer(paths, "write(90); print(file=sys.stderr); time.sleep(100)") as process:
         try:
-            wait_until(lambda: all(path.exists() and path.read_bytes().count(b"\n") >= 5 for path in paths))
-            wait_until(lambda: paths[0].read_bytes().count(b"\n") == 6)
+            process.stderr.readline()
+            wait_until(lambda: all(count_rows(path) == 90 for path in paths[:3]))
         finally:
             process.kill()
-    assert all(tracker.read_recording(path)["frame"].tolist() == [1, 2, 3, 4, 5] for path in paths)
+    assert [path.name for path in paths if count_rows(path) < least[path.suffix]] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".npz", ".mp4", ".avi", ".mkv"])
-def test_a_full_disk_is_reported_and_text_keeps_whole_rows(tmp_path, suffix):
+def test_a_full_disk_is_reported_and_what_was_written_opens(tmp_path, suffix):
     path = tmp_path / f"take{suffix}"
     with start_writer(
-        [path], "resource.setrlimit(resource.RLIMIT_FSIZE, (50_000,) * 2); write(300)"
+        [path], "resource.setrlimit(resource.RLIMIT_FSIZE, (300_000,) * 2); write(900)"
     ) as process:
         last_line = process.communicate()[1].splitlines()[-1]
     assert "TrackerError" in last_line and path.name in last_line
+    assert count_rows(path) > 10
     if suffix in (".csv", ".jsonl"):
         assert path.read_bytes().endswith(b"}\n" if suffix == ".jsonl" else b"\n")
-        frames = tracker.read_recording(path)["frame"].tolist()
-        assert len(frames) > 5 and frames == list(range(1, len(frames) + 1))
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, *stop_signals()])
 def test_an_interrupt_waits_for_the_end_of_the_block(number):
     before, reached = signal.getsignal(number), 0
     with pytest.raises(KeyboardInterrupt), deferred_interrupts() as pressed:

@@ -1,23 +1,24 @@
 import http.server
-import math
 import os
 import struct
 import threading
 import time
 from contextlib import contextmanager
+from fractions import Fraction
 from itertools import islice
 from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
+from media import encode
 from standins import Camera, wait_until, write_video
 
 from tracker.errors import TrackerError
-from tracker.io.settings import CameraSettings
-from tracker.io.sources import camera, open_source
+from tracker.io.settings import CameraSettings, Span
+from tracker.io.sources import camera, devices, open_source, reconnect
 from tracker.io.sources.container import is_cut_short
-from tracker.io.sources.files import container_time
+from tracker.io.sources.decoder import Timeline
 
 # Noise makes every frame large, and the brightness says which frame it is.
 NOISE = np.random.default_rng(0).integers(0, 30, (60, 96, 128, 3), np.uint8)
@@ -26,7 +27,7 @@ FRAMES = [noise + 3 * number for number, noise in enumerate(NOISE)]
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(camera, "RETRY_SECONDS", 0.02)
+    monkeypatch.setattr(reconnect, "RETRY_SECONDS", 0.02)
 
 
 def read_all(name, settings=None, **options):
@@ -47,7 +48,7 @@ def test_a_file_gives_every_frame_in_order_to_a_slow_reader(tmp_path, name, monk
     monkeypatch.chdir(tmp_path)
     with open_source(name) as source:
         time.sleep(0.1)
-        numbers, seconds, images = zip(*source, strict=True)
+        numbers, seconds, images, _ = zip(*source, strict=True)
     assert (source.count, source.fps, source.live, source.camera) == (60, 20, False, False)
     assert numbers == tuple(range(60))
     assert seconds == pytest.approx(np.arange(60) / 20)
@@ -64,11 +65,81 @@ def test_times_are_the_containers_at_a_variable_rate(tmp_path):
     assert error is None
 
 
-def test_times_keep_rising_where_the_container_reports_zero():
-    seconds = [-math.inf]
-    for stated in (0, 40, 120, 0, 0):
-        seconds.append(container_time(SimpleNamespace(get=lambda _, ms=stated: ms), seconds[-1], 25))
-    assert seconds[1:] == pytest.approx([0, 0.04, 0.12, 0.16, 0.2])
+def test_times_keep_rising_where_the_container_stalls_or_restarts():
+    timeline = Timeline(25)
+    stated = [7, 7.04, 7.12, 7.12, None, 0, 0.1]
+    assert list(map(timeline.advance, stated)) == pytest.approx([0, 0.04, 0.12, 0.16, 0.2, 0.24, 0.34])
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [
+        ("a.avi", "libx264"),
+        ("a.h264", "libx264"),
+        ("a.mts", "libx264"),
+        ("a.mpg", "mpeg2video"),
+        ("a.asf", "wmv2"),
+    ],
+)
+def test_each_container_gives_its_frames_at_their_times(tmp_path, name, codec, caplog):
+    frames, error = read_all(encode(tmp_path / name, FRAMES[:20], codec))
+    assert [frame.seconds for frame in frames] == pytest.approx(np.arange(20) / 25, abs=1e-3)
+    assert not error and not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "settings"),
+    [
+        ("a.mp4", "libx264", {"options": {"x264-params": "keyint=8:open-gop=1:b-adapt=0:scenecut=0"}}),
+        ("a.mkv", "libx264", {"gop_size": 7}),
+        ("a.mkv", "libx264", {}),
+        ("a.ts", "mpeg2video", {}),
+    ],
+)
+@pytest.mark.parametrize("start", [0.04, 1.0, 1.3])
+def test_a_span_keeps_the_whole_videos_numbers_times_and_pictures(tmp_path, name, codec, settings, start):
+    path = encode(tmp_path / name, FRAMES, codec, **settings)
+    expected = [frame for frame in read_all(path)[0] if start - 1e-6 < frame.seconds < 1.99]
+    part, error = read_all(path, span=Span(start, 2))
+    assert [frame[:2] for frame in part] == [frame[:2] for frame in expected] and not error
+    assert np.array_equal([frame.image for frame in part], [frame.image for frame in expected])
+
+
+@pytest.mark.parametrize(
+    ("codec", "settings"),
+    [
+        ("libx264", {}),
+        ("mjpeg", {"pix_fmt": "yuvj420p"}),
+        ("prores", {"pix_fmt": "yuv422p10le", "color_trc": 0, "color_primaries": 3}),
+    ],
+    ids=["limited range", "full range", "10 bits with reserved tags"],
+)
+def test_luma_alone_is_the_grey_of_the_colour_picture(tmp_path, codec, settings):
+    ramp = np.tile(np.linspace(0, 255, 100).astype(np.uint8)[:, None], (32, 1, 3))
+    path = encode(tmp_path / "a.mov", [ramp] * 2, codec, **settings)
+    colour, grey = (read_all(path, grey=grey)[0][0].image for grey in (False, True))
+    assert abs(colour - ramp.astype(int)).mean() < 3 and abs(grey - ramp[..., 0].astype(int)).mean() < 1
+
+
+def test_size_and_pixel_shape_may_change_on_the_way(tmp_path):
+    first = encode(tmp_path / "a.ts", FRAMES[:10], sample_aspect_ratio=Fraction(16, 11))
+    second = encode(tmp_path / "b.ts", [np.zeros((128, 96, 3), np.uint8)] * 10, sample_aspect_ratio=1)
+    (tmp_path / "both.ts").write_bytes(first.read_bytes() + second.read_bytes())
+    frames, _ = read_all(tmp_path / "both.ts")
+    assert [frame.image.shape[:2] for frame in frames] == [(96, 128)] * 10 + [(128, 96)] * 10
+    assert [frames[0].pixel_aspect, frames[-1].pixel_aspect] == pytest.approx([16 / 11, 1])
+    assert frames[-1].seconds == pytest.approx(19 / 25)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "muxer"),
+    [("a.ts", "libx264", {}), ("a.m2ts", "libx264", {}), ("a.webm", "libvpx", {"live": "1"})],
+)
+def test_a_cut_is_noticed_in_a_file_that_states_no_size(tmp_path, name, codec, muxer):
+    path = encode(tmp_path / name, FRAMES[:30], codec, muxer=muxer)
+    assert read_all(path)[1] is None
+    os.truncate(path, path.stat().st_size * 9 // 10 | 1)
+    assert "breaks off" in read_all(path)[1]
 
 
 def test_a_rotation_tag_is_applied(tmp_path):
@@ -78,6 +149,9 @@ def test_a_rotation_tag_is_applied(tmp_path):
     struct.pack_into(">5i", content, content.index(b"tkhd") + 44, 0, 2**16, 0, -(2**16), 0)
     path.write_bytes(content)
     assert np.array_equal(read_all(path)[0][0].image, np.rot90(upright, -1))
+    struct.pack_into(">5i", content, content.index(b"tkhd") + 44, -(2**16), 0, 0, 0, 2**16)
+    path.write_bytes(content)
+    assert np.array_equal(read_all(path)[0][0].image, upright[:, ::-1])
 
 
 @pytest.mark.parametrize("suffix", [".avi", ".mkv"])
@@ -114,6 +188,7 @@ def test_each_bad_file_is_named_for_what_it_is(tmp_path):
         (tmp_path / name).write_text("some words\n" * 500)
     os.truncate(write_video(tmp_path / "cut.mp4", FRAMES), 5000)
     write_video(tmp_path / "videos" / "clip.mp4", FRAMES[:2])
+    cv2.imwrite(str(tmp_path / "videos" / "cover.jpg"), FRAMES[0])
     for name, cause in {
         "missing.mp4": "does not exist",
         "empty.mp4": "is empty",
@@ -135,6 +210,22 @@ def test_a_folder_of_frames_plays_in_natural_order_at_the_given_rate(tmp_path):
     assert frames[-1].seconds == pytest.approx(1.1)
 
 
+def test_a_folder_goes_on_past_a_bad_frame_and_names_what_it_skips(tmp_path, caplog):
+    for number in range(4):
+        cv2.imwrite(str(tmp_path / f"{number}.jpg"), FRAMES[number])
+    for name in "0.jpg", "2.jpg", "5.cr2":
+        (tmp_path / name).write_bytes(b"")
+    frames, error = read_all(tmp_path)
+    assert [frame.number for frame in frames] == [1, 3] and error is None
+    assert "2.jpg is damaged" in caplog.text and "5.cr2" in caplog.text
+
+
+def test_deep_frames_share_one_scale(tmp_path):
+    for number, level in enumerate([200, 1000, 4095, 200]):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), np.full((8, 8), level, np.uint16))
+    assert [frame.image[0, 0, 0] for frame in read_all(tmp_path)[0]] == [12, 62, 255, 12]
+
+
 def test_closing_early_ends_the_reader(tmp_path):
     before = threading.active_count()
     with open_source(write_video(tmp_path / "clip.mp4", FRAMES)) as source:
@@ -147,7 +238,8 @@ def test_a_camera_gives_its_newest_frame(monkeypatch):
     with open_source(0) as source:
         wait_until(lambda: device.captured > 40)
         newest = device.captured - 2  # the very last may still be on its way
-        assert source.read().image[0, 0, 0] >= newest
+        first = source.read()
+        assert first.image[0, 0, 0] >= newest and first[:2] == (0, 0)
     assert (source.camera, source.live, device.releases) == (True, True, 1)
 
 
@@ -168,6 +260,44 @@ def test_a_camera_is_asked_for_mjpg_first_and_reports_what_it_granted(monkeypatc
     assert os.environ["OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS"] == "0"
     with pytest.raises(TrackerError, match="no msmf backend"):
         open_source(0, CameraSettings(backend="msmf"))
+
+
+def test_a_camera_that_slows_down_is_reported_once(monkeypatch, caplog):
+    monkeypatch.setattr(camera, "RATE_SECONDS", 0.05)
+    device = Camera().install(monkeypatch)
+    with open_source(0) as source:
+        source.read()
+        device.fps = 50
+        wait_until(lambda: device.captured > 12)
+    assert caplog.text.count("not 200: in dim light") == 1
+
+
+def test_no_other_backend_is_tried_for_a_camera_that_is_busy(monkeypatch):
+    device = Camera(unplug_after=0).install(monkeypatch)
+    with pytest.raises(TrackerError, match="cannot open camera 0"):
+        open_source(0)
+    assert [backend != cv2.CAP_ANY for _, backend in device.openings] == [True]
+
+
+def test_a_camera_is_found_again_under_another_number_and_no_other_stands_in(monkeypatch):
+    def plug(*cameras):
+        listed = [
+            SimpleNamespace(index=index, name=name, vid=1, pid=2, path=path)
+            for index, (name, path) in enumerate(cameras)
+        ]
+        monkeypatch.setattr(devices, "enumerate_cameras", lambda _: listed)
+
+    own, twin, other = ("Desk", "port 1"), ("Desk", "port 2"), ("Built in", "inside")
+    plug(own, twin, other)
+    device = devices.Device(0, devices.backend_code("any"))
+    for cameras, number in [
+        ((twin, other), None),
+        ((("New", "port 1"), twin), None),
+        ((twin, other, own), 2),
+        ((twin, ("Desk", "port 3")), 1),
+    ]:
+        plug(*cameras)
+        assert device.number() == number
 
 
 def test_a_refused_camera_names_the_privacy_setting(monkeypatch):
@@ -204,13 +334,15 @@ def test_a_source_can_be_polled_and_closed_while_its_camera_is_away(monkeypatch)
 
 
 @contextmanager
-def serving(kind, bodies):
+def serving(kind, bodies, *, sized=False):
     """A web server on loopback that answers each request with the next body, and then with errors."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200 if bodies else 404)
             self.send_header("Content-Type", kind)
+            if sized and bodies:
+                self.send_header("Content-Length", str(len(bodies[0])))
             self.end_headers()
             self.wfile.write(bodies.pop(0) if bodies else b"")
 
@@ -236,10 +368,11 @@ def test_a_stream_that_drops_out_is_reopened_and_its_password_is_never_shown(cap
     assert "secret" not in error + caplog.text
 
 
-def test_a_file_on_a_server_plays_once(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["clip.mkv", "clip.ts"])
+def test_a_file_on_a_server_plays_once(tmp_path, monkeypatch, name):
     monkeypatch.delenv("http_proxy", raising=False)
-    body = write_video(tmp_path / "clip.mkv", FRAMES).read_bytes()
-    with serving("video/x-matroska", [body, body]) as url:
+    body = encode(tmp_path / name, FRAMES).read_bytes()
+    with serving("application/octet-stream", [body, body], sized=name == "clip.ts") as url:
         frames, error = read_all(url)
     assert (len(frames), error) == (60, None)
 

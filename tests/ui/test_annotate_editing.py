@@ -9,7 +9,7 @@ from tracker.data.annotations.read import read_labels
 from tracker.data.annotations.write import save_shape
 from tracker.errors import TrackerError
 from tracker.geometry import align
-from tracker.io.sources import Source
+from tracker.io.sources import Frame, Source
 from tracker.training.config.load import load_config
 from tracker.ui.annotate import picking
 from tracker.ui.annotate.editing import Editing
@@ -148,7 +148,7 @@ def test_repeats_are_not_picked_and_frames_with_no_fit_do_not_crowd_out_the_rest
 
 def test_a_long_video_is_surveyed_evenly_in_bounded_memory_even_if_it_breaks_off(caplog):
     def images(_):
-        yield from ((number / 30, np.zeros((8, 8, 3), np.uint8)) for number in range(3000))
+        yield from (Frame(number, number / 30, np.zeros((8, 8, 3), np.uint8)) for number in range(3000))
         raise TrackerError("it breaks off")
 
     with Source("long.mp4", images) as source:

@@ -13,7 +13,7 @@ from standins import Camera, wait_until, write_video
 
 from tracker import Tracker, read_recording
 from tracker.cli.main import main
-from tracker.io.sources import Source, open_source
+from tracker.io.sources import Frame, Source, open_source
 from tracker.jobs.sinks import Sinks
 from tracker.render import palette
 from tracker.ui import live, playback
@@ -63,7 +63,7 @@ def test_auto_means_opengl_only_on_hardware(monkeypatch, renderer, warper):
 @pytest.mark.parametrize("camera", [False, True])
 def test_only_a_camera_is_mirrored_and_only_on_screen(window, model, clip, camera):
     image = np.roll(clip.images[0], -130, axis=1)
-    with Source("still", lambda _: ((n / 99, image) for n in range(99)), camera=camera) as source:
+    with Source("still", lambda _: (Frame(n, n / 99, image) for n in range(99)), camera=camera) as source:
         view = LiveView(window, source, Tracker(model=model))
         view.scene.show_panels = view.scene.show_pose = False
         while not view.faces:
@@ -116,7 +116,7 @@ def test_a_file_plays_by_its_times_and_loses_no_frame_to_a_stall(monkeypatch):
     clock = {"perf_counter": lambda: now[0], "sleep": lambda seconds: now.__setitem__(0, now[0] + seconds)}
     monkeypatch.setattr(playback, "time", type("Clock", (), clock))
     times, shown = [0, 0.1, 0.15, 0.2, 0.3, 60, 60.1], []
-    with Source("file", lambda _: ((seconds, np.zeros((2, 2, 3))) for seconds in times)) as source:
+    with Source("file", lambda _: (Frame(*each, np.zeros((2, 2, 3))) for each in enumerate(times))) as source:
         player = playback.Playback(source)
         while not player.ended:
             if frame := player.take():
@@ -142,9 +142,14 @@ def test_replay_shows_each_frame_its_own_recorded_faces(window, model, clip, cap
                 assert np.allclose(ours.points, theirs.points, atol=0.06)
                 assert np.allclose(ours.pose.rotation, theirs.pose.rotation, atol=2e-3)
                 assert np.allclose(ours.expression, theirs.expression, atol=2e-3)
-    assert "other times" not in caplog.text
+    assert "made from another" not in caplog.text
     Replay(Path("clip.csv")).faces(view.frame._replace(number=3, seconds=9.0))
     assert "other times" in caplog.text
+    other = Replay(Path("clip.csv"))
+    for number in 0, 5:
+        frame = Frame(number, number / 30, np.roll(clip.images[number], 60, axis=1))
+        other.check(frame, other.faces(frame), tracker.fitter)
+    assert "has faces where this video has none" in caplog.text
 
 
 def test_two_faces_are_recorded_with_max_faces(display, clip):

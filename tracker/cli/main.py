@@ -13,6 +13,7 @@ from typing import NoReturn
 from tracker import __version__
 from tracker.errors import TrackerError
 from tracker.io.settings import configure_opencv, describe_error
+from tracker.jobs.signals import stop_signals
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args)`.
 COMMANDS = {
@@ -66,8 +67,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     log, messages = logging.getLogger("tracker"), logging.StreamHandler()
     log.setLevel(logging.INFO)
     log.addHandler(messages)
-    # `kill` and service managers then close the outputs as Ctrl-C does.
-    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # `kill`, service managers and a closing terminal then close the outputs as Ctrl-C does.
+    handlers = {number: signal.signal(number, signal.default_int_handler) for number in stop_signals()}
     try:
         status = dispatch(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
@@ -89,5 +90,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         log.error("tracker: %s", describe_error(error))
         return 1
     finally:
-        signal.signal(signal.SIGTERM, on_terminate)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
         log.removeHandler(messages)

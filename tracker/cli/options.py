@@ -37,6 +37,14 @@ def size(text: str) -> tuple[int, int]:
     raise ArgumentTypeError(f"{text!r} is not WIDTHxHEIGHT, such as 1280x720")
 
 
+def moment(text: str) -> float:
+    """Seconds, MINUTES:SECONDS or HOURS:MINUTES:SECONDS."""
+    if match := re.fullmatch(r"(?:(?:(\d{1,5}):)?(\d{1,7}):)?(\d{1,9}\.?\d*|\.\d+)s?", text.strip()):
+        hours, minutes, seconds = (float(part or 0) for part in match.groups())
+        return 3600 * hours + 60 * minutes + seconds
+    raise ArgumentTypeError(f"{text!r} is not a time, such as 90.5 or 1:30.5")
+
+
 def camera_matrix(text: str) -> list[list[float]]:
     try:
         fx, fy, cx, cy = map(float, re.split(r"[\s,;]+", text.strip()))

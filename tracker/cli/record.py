@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tracker.cli import options
 from tracker.errors import TrackerError
-from tracker.io.settings import DATA_FORMATS, VIDEO_CODECS
+from tracker.io.settings import DATA_FORMATS, VIDEO_FORMATS, WHOLE, Span
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,6 +25,15 @@ def add_arguments(parser: ArgumentParser) -> None:
         help=".csv, .jsonl, .npz, an overlay video such as .mp4, or - for JSON Lines on standard output; "
         "repeatable. A folder gets a recording for each video",
     )
+    parser.add_argument("--crops", type=Path, metavar="FOLDER", help="save an aligned crop of each face here")
+    for name, default in WHOLE._asdict().items():
+        parser.add_argument(
+            f"--{name}",
+            type=options.moment,
+            default=default,
+            metavar="TIME",
+            help=f"{name} at this time of the source, such as 90.5 or 1:30.5",
+        )
     options.add_force(parser)
     options.add_send(parser)
     parser.add_argument(
@@ -39,7 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--format",
         action="append",
         type=options.format_name,
-        choices=[*DATA_FORMATS, *VIDEO_CODECS],
+        choices=[*DATA_FORMATS, *VIDEO_FORMATS],
         help="what to write for each video; repeatable (default: csv)",
     )
     batch.add_argument(
@@ -54,8 +63,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    if not (args.output or args.send):
+    if not (args.output or args.send or args.crops):
         raise TrackerError("nowhere to put the result: add -o FILE.csv, -o FOLDER or --send PROTOCOL")
+    if args.start >= args.end:
+        raise TrackerError("--start must be before --end, and both count from the source's beginning")
     if any(map(options.names_folder, args.output)):
         return _run_batch(args)
     if len(args.sources) > 1 or args.format or args.scheduler:
@@ -67,8 +78,10 @@ def run(args: Namespace) -> int:
         args.output,
         options.tracker_keywords(args),
         destinations=args.send,
+        crops=args.crops,
+        span=Span(args.start, args.end),
         camera=options.camera_settings(args),
-        realtime=not args.output if args.realtime is None else args.realtime,
+        realtime=not (args.output or args.crops) if args.realtime is None else args.realtime,
         force=args.force,
     )
     logging.getLogger(__name__).info("%s", tally)
@@ -93,6 +106,8 @@ def _run_batch(args: Namespace) -> int:
         Path(folder),
         args.format or ["csv"],
         options.tracker_keywords(args),
+        crops=args.crops,
+        span=Span(args.start, args.end),
         jobs=args.jobs,
         scheduler=args.scheduler,
         fps=args.fps,

@@ -2,49 +2,108 @@
 
 import os
 import re
+import struct
+import threading
 from collections.abc import Collection
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image, ImageOps
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.limits import MAX_PIXELS
 
 IMAGE_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pgm", ".png", ".pnm", ".ppm"}
-    | {".tif", ".tiff", ".webp"}
+    {".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pgm"}
+    | {".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
 )
 MAX_BYTES = 2**30
+
+_PILLOW_LIMIT = threading.Lock()
+
+
+def open_with_pillow(path: Path) -> Image.Image:
+    """Its header alone, and without Pillow's limit on size, which is below ours."""
+    with _PILLOW_LIMIT:
+        if "HEIF" not in Image.OPEN and _is_heif(path):
+            from pi_heif import register_heif_opener
+
+            Image.init()  # so that Pillow's own reader is asked first, and takes AVIF
+            register_heif_opener()
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            return Image.open(path)
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
+
+
+def _is_heif(path: Path) -> bool:
+    """Whether it is HEIC or AVIF. Phones also hand these out under the name .jpg."""
+    with path.open("rb") as file:
+        return file.read(8)[4:] == b"ftyp"
+
+
+def is_still(path: Path) -> bool:
+    """Whether it is named as an image, and is not an animated GIF."""
+    if path.suffix.lower() != ".gif":
+        return path.suffix.lower() in IMAGE_SUFFIXES
+    try:
+        with open_with_pillow(path) as image:
+            return not getattr(image, "is_animated", False)
+    except (OSError, ValueError, IndexError, struct.error):
+        return False
 
 
 def read_image(path: Path | str, *, rotate: bool = True) -> Array:
     """(H, W, 3) uint8 BGR, turned upright by its EXIF tag unless `rotate` is false. Alpha is dropped."""
-    path = Path(path)
-    too_large = f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels and 1 GiB: shrink it"
+    image = decode_image(Path(path), rotate=rotate)
+    return to_bgr(image, white_level(image))
+
+
+def decode_image(path: Path, *, rotate: bool = True) -> Array:
+    """Grey or BGR, at the file's own depth."""
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise TrackerError(too_large)
-        # From bytes, because imread fails on non-ASCII paths in Windows.
-        encoded = path.read_bytes()
+            raise _too_large(path)
+        image = _by_pillow(path, rotate) if _is_heif(path) else _by_opencv(path, rotate)
     except OSError as error:
         raise TrackerError(f"cannot read {path}: {error.strerror}") from error
+    if image is None:
+        raise TrackerError(f"{path} is damaged or is not an image: save it as JPEG or PNG")
+    if image.shape[0] * image.shape[1] > MAX_PIXELS:
+        raise _too_large(path)
+    return image
+
+
+def _too_large(path: Path) -> TrackerError:
+    return TrackerError(f"{path} is over the limit of {MAX_PIXELS // 10**6} megapixels and 1 GiB: shrink it")
+
+
+def _by_opencv(path: Path, rotate: bool) -> Array | None:
+    encoded = path.read_bytes()  # imread fails on non-ASCII paths in Windows
     flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | (0 if rotate else cv2.IMREAD_IGNORE_ORIENTATION)
     # libpng would print a line of its own for a file that is cut short.
     whole = encoded.rfind(b"IEND") > 0 if encoded.startswith(b"\x89PNG") else bool(encoded)
     try:
-        image = cv2.imdecode(np.frombuffer(encoded, np.uint8), flags) if whole else None
+        return cv2.imdecode(np.frombuffer(encoded, np.uint8), flags) if whole else None
     except cv2.error as error:
         if "CV_IO_MAX_IMAGE" in str(error):
-            raise TrackerError(too_large) from error
-        image = None
-    if image is None:
-        raise TrackerError(f"{path} is damaged or is not an image: save it as JPEG or PNG")
-    if image.shape[0] * image.shape[1] > MAX_PIXELS:
-        raise TrackerError(too_large)
-    image = image if image.dtype == np.uint8 else _eight_bit(image)
-    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+            raise _too_large(path) from error
+        return None
+
+
+def _by_pillow(path: Path, rotate: bool) -> Array | None:
+    """OpenCV has no HEIC, has no AVIF on Windows, and ignores an AVIF's rotation."""
+    try:
+        with open_with_pillow(path) as image:
+            if image.width * image.height <= MAX_PIXELS:
+                upright = ImageOps.exif_transpose(image) if rotate else image
+                return cv2.cvtColor(np.asarray(upright.convert("RGB")), cv2.COLOR_RGB2BGR)
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
+        return None
+    raise _too_large(path)
 
 
 def write_image(path: Path, image: Array) -> None:
@@ -52,11 +111,17 @@ def write_image(path: Path, image: Array) -> None:
     path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
 
 
-def _eight_bit(image: Array) -> Array:
+def white_level(image: Array) -> float:
     """Scientific cameras put 10 or 12 bits in a 16-bit file, which dividing by 257 would turn black."""
+    if image.dtype == np.uint8:
+        return 255
     peak = np.nanmax(image)
-    white = next((white for white in (1, 255, 1023, 4095, 65535) if peak <= white), float(peak))
-    return cv2.convertScaleAbs(image, alpha=255 / white)
+    return next((white for white in (1, 255, 1023, 4095, 16383, 65535) if peak <= white), float(peak))
+
+
+def to_bgr(image: Array, white: float) -> Array:
+    image = image if image.dtype == np.uint8 else cv2.convertScaleAbs(image, alpha=255 / white)
+    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
 
 
 def natural_key(path: Path) -> list[list[str | int]]:
@@ -67,8 +132,8 @@ def natural_key(path: Path) -> list[list[str | int]]:
     ]
 
 
-def list_files(folder: Path | str, suffixes: Collection[str]) -> list[Path]:
-    """The files under `folder` with these suffixes in any letter case, in natural order. None is hidden."""
+def list_files(folder: Path | str, suffixes: Collection[str] | None = None) -> list[Path]:
+    """The files under `folder` in natural order, or those with these suffixes in any case. None is hidden."""
     found: list[Path] = []
     seen: set[Path] = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
@@ -78,7 +143,7 @@ def list_files(folder: Path | str, suffixes: Collection[str]) -> list[Path]:
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         paths = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-        found += (path for path in paths if path.suffix.lower() in suffixes)
+        found += (path for path in paths if suffixes is None or path.suffix.lower() in suffixes)
     return sorted(found, key=natural_key)
 
 

@@ -1,5 +1,6 @@
 """Choices and limits of input and output. Nothing heavy is imported, so that `--help` can use them."""
 
+import math
 import os
 from typing import NamedTuple
 
@@ -7,10 +8,10 @@ from tracker.limits import MAX_PIXELS
 
 BACKENDS = ("any", "v4l2", "msmf", "dshow", "avfoundation", "gstreamer")
 DATA_FORMATS = ("csv", "jsonl", "npz")
-# OpenCV's wheels have no H.264 encoder.
-VIDEO_CODECS = {"mp4": "mp4v", "mov": "mp4v", "mkv": "mp4v", "avi": "MJPG"}
+VIDEO_FORMATS = ("mp4", "mov", "mkv", "avi")
 PICTURE_FORMATS = ("jpg", "jpeg", "png")
 PORTS = {"opentrack": 4242, "faceosc": 8338, "vmc": 39539}
+_ROUNDING = 1e-6
 
 
 class CameraSettings(NamedTuple):
@@ -20,6 +21,22 @@ class CameraSettings(NamedTuple):
     fps: float | None = None
     backend: str = "any"
     reconnect: float = 30.0
+
+
+class Span(NamedTuple):
+    """A part of a source, in its own seconds. A frame at `start` is in it, and one at `end` is not."""
+
+    start: float = 0.0
+    end: float = math.inf
+
+    def has_begun(self, seconds: float) -> bool:
+        return seconds >= self.start - _ROUNDING
+
+    def is_over(self, seconds: float) -> bool:
+        return seconds >= self.end - _ROUNDING
+
+
+WHOLE = Span()
 
 
 class Destination(NamedTuple):
@@ -34,7 +51,6 @@ def configure_opencv() -> None:
     """Set what OpenCV reads from the environment, some of it only as it loads. The user's values win."""
     for name, value in {
         "OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS": 0,  # else a Windows camera takes 20 s to open
-        "OPENCV_FFMPEG_LOGLEVEL": -8,
         "OPENCV_LOG_LEVEL": "SILENT",
         "OPENCV_IO_MAX_IMAGE_PIXELS": MAX_PIXELS,
     }.items():

@@ -1,9 +1,10 @@
 """Many videos into a folder of recordings, in a way that a rerun can pick up."""
 
+import hashlib
 import json
 import logging
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,98 +12,124 @@ from typing import Any
 from tqdm import tqdm
 
 from tracker.errors import TrackerError
-from tracker.io.images import list_files, list_images
+from tracker.io.folders import report_skipped, survey
 from tracker.io.naming import absolute, output_stems, relative_names
-from tracker.io.settings import VIDEO_CODECS, CameraSettings, describe_error
-from tracker.io.sources.files import VIDEO_SUFFIXES
-from tracker.jobs.record import record_source
+from tracker.io.settings import VIDEO_FORMATS, WHOLE, CameraSettings, Span, describe_error
+from tracker.jobs.ledger import Ledger, fingerprint
+from tracker.jobs.record import Tally, record_source
 from tracker.jobs.workers import run_on_cluster, run_on_processes
-
-LEDGER = ".tracker-batch"
+from tracker.limits import usable_cores
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class Settings:
+    """What the videos of a batch share."""
+
+    keywords: dict[str, Any]
+    fps: float | None = None
+    span: Span = WHOLE
+    threads: int = 0
+
+    def describe(self) -> str:
+        """All that changes a result. The model counts by its contents, wherever it lies."""
+        from tracker.model.file import bundled_model
+
+        with Path(self.keywords.get("model") or bundled_model()).open("rb") as file:
+            model = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        given = {name: value for name, value in self.keywords.items() if value is not None}
+        return json.dumps([given | {"model": model, "warper": None}, self.fps, self.span], sort_keys=True)
+
+
+def _unfinished(output: Path) -> Path:
+    return output.with_stem(f"{output.stem}.unfinished")
+
+
+@dataclass(frozen=True)
 class Job:
-    """One source, and the outputs to make from it. `size` is the source's, in bytes."""
+    """One source, and the `outputs` to make from it, of which one may be the folder `crops`."""
 
     source: Path
-    size: int
     outputs: list[Path]
-    keywords: dict[str, Any]
-    fps: float | None
+    crops: Path | None
+    settings: Settings
+    origin: str
 
-    def __call__(self) -> int:
-        """Return the frame count. An output gets its name only once it is whole."""
-        unfinished = [path.with_stem(f"{path.stem}.unfinished") for path in self.outputs]
-        camera = CameraSettings(fps=self.fps)
-        tally = record_source(
-            self.source, unfinished, self.keywords, camera=camera, force=True, progress=False
+    def __call__(self) -> Tally:
+        return record_source(
+            self.source,
+            [_unfinished(output) for output in self.outputs if output != self.crops],
+            self.settings.keywords,
+            crops=_unfinished(self.crops) if self.crops in self.outputs and self.crops else None,
+            camera=CameraSettings(fps=self.settings.fps),
+            span=self.settings.span,
+            threads=self.settings.threads,
+            force=True,
+            progress=False,
         )
-        for path, output in zip(unfinished, self.outputs, strict=True):
-            path.replace(output)
-        return tally.frames
 
-    @property
-    def origin(self) -> str:
-        """What tells this job's outputs from those of another video of the same name, or other settings."""
-        settings = {
-            name: value for name, value in self.keywords.items() if name != "warper" and value is not None
-        }
-        return json.dumps([self.size, self.fps, settings], default=str, sort_keys=True)
+    def finish(self, ledger: Ledger) -> None:
+        """Give the outputs their names. Stopped between any two steps, it leaves none with a false origin."""
+        for output in self.outputs:
+            if output.is_dir():
+                from tracker.io.crops import clear_crops
 
-
-class Ledger:
-    """The origin of each finished output in a folder."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._origins = folder, {}
-        with suppress(FileNotFoundError), (folder / LEDGER).open(encoding="utf-8") as file:
-            for line in file:
-                with suppress(ValueError):
-                    name, origin = json.loads(line)
-                    self._origins[folder / name] = origin
-
-    def contradicted(self, job: Job) -> Path | None:
-        """An output of the job that exists, but is known to have another origin."""
-        others = (output for output in job.outputs if self._origins.get(output, job.origin) != job.origin)
-        return next(filter(Path.exists, others), None)
-
-    def add(self, job: Job) -> None:
-        with (self._folder / LEDGER).open("a", encoding="utf-8") as file:
-            for output in job.outputs:
-                print(json.dumps([output.relative_to(self._folder).as_posix(), job.origin]), file=file)
+                clear_crops(output)
+                output.rmdir()
+            output.unlink(missing_ok=True)
+            ledger.add(output, self.origin)
+            _unfinished(output).replace(output)
 
 
-def find_videos(sources: Sequence[Path], folder: Path) -> list[Path]:
-    """The videos named or in the named folders, but for earlier outputs. A folder of frames is one video."""
-    videos: list[Path] = []
-    for source in sources:
-        found = list_files(source, VIDEO_SUFFIXES) if source.is_dir() else [source]
-        if source.resolve() in folder.resolve().parents:
-            found = [video for video in found if folder.resolve() not in video.resolve().parents]
-        if not (found or list_images(source)):
-            raise TrackerError(f"{source} holds no videos: name a folder of videos, or of frames")
-        videos += found or [source]
-    return list(dict.fromkeys(videos))
+def find_videos(source: Path, results: Sequence[Path]) -> list[Path]:
+    """The video `source`, or those in that folder but outside `results`. A folder of frames is one video."""
+    if not source.is_dir():
+        return [source]
+    inner = [folder.resolve() for folder in results if source.resolve() in folder.resolve().parents]
+
+    def wanted(paths: Sequence[Path]) -> list[Path]:
+        return [path for path in paths if not any(map(path.resolve().is_relative_to, inner))]
+
+    contents = survey(source)
+    videos, skipped = wanted(contents.videos), wanted(contents.others)
+    with_videos = {video.parent for video in videos}
+    for folder in wanted(list(contents.frames)):
+        frames = contents.frames[folder]
+        if folder in with_videos or (len(frames) == 1 and (videos or len(contents.frames) > 1)):
+            skipped += frames  # covers and thumbnails
+        else:
+            videos.append(folder)
+    report_skipped(source, skipped, "neither videos nor folders of frames")
+    if not videos:
+        raise TrackerError(f"{source} holds no videos: name a folder of videos, or of frames")
+    return videos
 
 
 def plan(
-    sources: Sequence[Path], folder: Path, formats: Sequence[str], keywords: dict[str, Any], fps: float | None
+    sources: Sequence[Path], folder: Path, formats: Sequence[str], crops: Path | None, settings: Settings
 ) -> list[Job]:
     """A job for each video with all its outputs, the largest first so that none is left to run alone."""
-    if folder.exists() and not folder.is_dir():
-        raise TrackerError(f"{folder} is a file: name a folder")
-    videos = find_videos(sources, folder)
-    if set(formats) & set(VIDEO_CODECS) and any(folder.resolve() in v.resolve().parents for v in videos):
-        raise TrackerError(f"overlay videos would mix with the sources in {folder}: name another folder")
+    results = [folder, crops] if crops else [folder]
+    for result in results:
+        if result.exists() and not result.is_dir():
+            raise TrackerError(f"{result} is a file: name a folder")
+    videos = list(dict.fromkeys(video for source in sources for video in find_videos(source, results)))
+    pictures = [folder] * bool(set(formats) & set(VIDEO_FORMATS)) + results[1:]
+    for result in pictures:
+        if any(result.resolve() in video.resolve().parents for video in videos):
+            raise TrackerError(
+                f"overlays or crops would mix with the sources in {result}: name another folder"
+            )
     roots = [source.parent if source in videos else source for source in sources]
-    jobs = []
-    for video, stem in zip(videos, output_stems(relative_names(videos, roots)), strict=True):
+    names, shared, jobs = relative_names(videos, roots), settings.describe(), []
+    for video, name, stem in zip(videos, names, output_stems(names), strict=True):
         outputs = [folder / f"{stem}.{format}" for format in dict.fromkeys(formats)]
-        jobs.append(Job(video, video.stat().st_size if video.is_file() else 0, outputs, keywords, fps))
-    return sorted(jobs, key=lambda job: -job.size)
+        own = crops and crops / f"{name}.crops"
+        jobs.append(
+            Job(video, [*outputs, own] if own else outputs, own, settings, fingerprint(video) + shared)
+        )
+    return sorted(jobs, key=lambda job: -job.source.stat().st_size if job.source.is_file() else 0)
 
 
 def record_batch(
@@ -111,9 +138,11 @@ def record_batch(
     formats: Sequence[str],
     keywords: dict[str, Any],
     *,
+    crops: Path | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
     fps: float | None = None,
+    span: Span = WHOLE,
     force: bool = False,
 ) -> int:
     """Record each video, carrying on past a bad one. Return how many failed."""
@@ -121,12 +150,12 @@ def record_batch(
     sources, folder = [absolute(source) for source in sources], absolute(folder)
     if keywords.get("model"):
         keywords = keywords | {"model": absolute(Path(keywords["model"]))}
+    settings = Settings(keywords, fps, span, max(usable_cores() // jobs, 1) if jobs > 1 else 0)
     ledger, waiting, failures, skipped = Ledger(folder), [], [], 0
-    for job in plan(sources, folder, formats, keywords, fps):
-        if not force and (clash := ledger.contradicted(job)):
-            failures.append(
-                f"{clash} came from another video or other settings: name another folder, or pass --force"
-            )
+    for job in plan(sources, folder, formats, crops and absolute(crops), settings):
+        objections = (ledger.objection(output, job.origin) for output in job.outputs)
+        if not force and (objection := next(filter(None, objections), None)):
+            failures.append(f"{objection}: delete it, name another folder, or pass --force")
         elif missing := [output for output in job.outputs if force or not output.exists()]:
             waiting.append(replace(job, outputs=missing))
         else:
@@ -136,14 +165,19 @@ def record_batch(
     results = run_on_cluster(waiting, scheduler) if scheduler else run_on_processes(waiting, jobs)
     with closing(results), tqdm(total=len(waiting), unit=" videos", leave=False, disable=None) as bar:
         for place, (job, outcome) in enumerate(results, 1):
+            if isinstance(outcome, Tally):
+                try:
+                    job.finish(ledger)
+                except OSError as error:
+                    outcome = error
             if isinstance(outcome, Exception):
                 if place == 1:
                     _check_settings(keywords)
                 cause, report = describe_error(outcome), "failed"
                 failures.append(cause if str(job.source) in cause else f"{job.source}: {cause}")
             else:
-                ledger.add(job)
-                done, frames, report = done + 1, frames + outcome, f"{outcome} frames"
+                done, frames = done + 1, frames + outcome.frames
+                report = "\n    ".join([f"{outcome.frames} frames", *outcome.people()])
             bar.update()
             with bar.external_write_mode():
                 log.info("[%d/%d] %s: %s", place, len(waiting), job.source.name, report)

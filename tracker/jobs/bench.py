@@ -70,9 +70,9 @@ def time_steps(tracker: Tracker, frames: Sequence[Frame]) -> tuple[Array, int]:
     """The milliseconds that each frame took, and the count of frames with a face."""
     tracker.reset()
     times, found = [], 0
-    for _, seconds, image in frames:
+    for _, seconds, image, pixel_aspect in frames:
         start = time.perf_counter()
-        found += bool(tracker.step(image, seconds))
+        found += bool(tracker.step(image, seconds, pixel_aspect=pixel_aspect))
         times.append(time.perf_counter() - start)
     return 1000 * np.array(times), found
 

@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING, Any
 from tqdm import tqdm
 
 from tracker.errors import TrackerError
-from tracker.io.settings import CameraSettings, Destination
+from tracker.io.settings import WHOLE, CameraSettings, Destination, Span
 from tracker.io.sources import Source, open_source
+from tracker.jobs.attendance import Attendance
 from tracker.jobs.signals import deferred_interrupts
-from tracker.jobs.sinks import Sink, Sinks, check_outputs
+from tracker.jobs.sinks import Sink, Sinks, check_outputs, needs_colour
 
 if TYPE_CHECKING:
+    from tracker.io.recordings.table import Collector
     from tracker.track.tracker import Tracker
 
 POLL_SECONDS = 0.1
@@ -27,38 +29,43 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Tally:
-    """The frames tracked, those with a face, and the seconds that it took."""
+    """Who was seen, the frames tracked, those with a face, and the seconds that it took."""
 
+    attendance: Attendance
     frames: int = 0
     found: int = 0
     seconds: float = 0.0
 
+    def people(self) -> list[str]:
+        return list(self.attendance.lines())
+
     def __str__(self) -> str:
         rate = self.frames / self.seconds if self.seconds else 0
-        return (
-            f"{self.frames} frames, {self.found} with a face, in {self.seconds:.1f} s ({rate:.0f} a second)"
-        )
+        speed = f"in {self.seconds:.1f} s ({rate:.0f} a second)"
+        return "\n".join([f"{self.frames} frames, {self.found} with a face, {speed}", *self.people()])
 
 
 def record(
     tracker: Tracker, source: Source, sink: Sink, *, realtime: bool = False, progress: bool = True
 ) -> Tally:
     """Track every frame into `sink`. Ctrl-C stops it between frames, so all outputs end on the same one."""
-    tally, began, zero = Tally(), time.perf_counter(), None
+    tally, began, zero = Tally(Attendance(source.fps)), time.perf_counter(), None
     bar = tqdm(total=source.count, unit=" frames", leave=False, disable=None if progress else True)
     with bar, deferred_interrupts() as interrupted:
         while not (source.ended or interrupted):
             if not (frame := source.read(POLL_SECONDS)):
                 continue
-            faces = tracker.step(frame.image, frame.seconds)
+            faces = tracker.step(frame.image, frame.seconds, pixel_aspect=frame.pixel_aspect)
             if realtime:
                 zero = time.perf_counter() - frame.seconds if zero is None else zero
                 while not interrupted and (early := zero + frame.seconds - time.perf_counter()) > 0:
                     time.sleep(min(early, POLL_SECONDS))
             sink.write(frame.number, frame.seconds, faces, frame.image)
+            tally.attendance.add(frame.seconds, [face.id for face in faces])
             tally.frames += 1
             tally.found += bool(faces)
             bar.update()
+        tally.attendance.finish()
         tally.seconds = time.perf_counter() - began
         if interrupted and progress:
             bar.close()
@@ -72,18 +79,27 @@ def record_source(
     keywords: dict[str, Any],
     *,
     destinations: Sequence[Destination] = (),
+    crops: Path | None = None,
+    collector: Collector | None = None,
     camera: CameraSettings | None = None,
+    span: Span = WHOLE,
+    threads: int = 0,
     realtime: bool = False,
     force: bool = False,
     progress: bool = True,
 ) -> Tally:
     """Track one source with a new `Tracker(**keywords)`. No output is touched until both have opened."""
-    check_outputs(outputs, force=force, source=name)
-    with open_source(name, camera, newest=False) as source:
+    check_outputs(outputs, force=force, source=name, crops=crops)
+    grey = not (crops or needs_colour(outputs))
+    with open_source(name, camera, newest=False, span=span, grey=grey, threads=threads) as source:
         from tracker.track.tracker import Tracker  # slow, so after the quick refusals
 
         tracker = Tracker(**keywords)
-        with Sinks(tracker.model, outputs, destinations, fps=source.fps, force=force) as sinks:
+        if not (source.live or source.has_frames()):
+            raise TrackerError(f"{source.name} has no frame between that start and end: check its length")
+        with Sinks(tracker.model, outputs, destinations, source=source, crops=crops, force=force) as sinks:
+            if collector:
+                sinks.add(collector)
             if source.live:
                 log.info("tracking %s: press Ctrl-C to stop", source.name)
             try:

@@ -9,9 +9,15 @@ from contextlib import contextmanager
 INSIST_SECONDS = 1.0
 
 
+def stop_signals() -> list[signal.Signals]:
+    """What `kill` and a closing terminal send. Under `nohup` the latter is ignored, and stays so."""
+    known = (getattr(signal, name, None) for name in ("SIGTERM", "SIGHUP", "SIGBREAK"))
+    return [number for number in known if number and signal.getsignal(number) != signal.SIG_IGN]
+
+
 @contextmanager
 def deferred_interrupts() -> Iterator[list[float]]:
-    """Raise KeyboardInterrupt for Ctrl-C or SIGTERM only as the block ends, or if the user insists.
+    """Raise KeyboardInterrupt for Ctrl-C or a stop signal only as the block ends, or if the user insists.
 
     The list that it yields holds the time of each signal so far, so a loop can stop once it is not empty.
     """
@@ -23,7 +29,9 @@ def deferred_interrupts() -> Iterator[list[float]]:
             raise KeyboardInterrupt
 
     # Only the main thread is ever interrupted, and only it may set a handler.
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    signals = (
+        [signal.SIGINT, *stop_signals()] if threading.current_thread() is threading.main_thread() else []
+    )
     previous = {number: signal.signal(number, note) for number in signals}
     try:
         yield pressed

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Protocol, Self
 
 from tracker.errors import TrackerError
 from tracker.files import check_writable
+from tracker.io.crops import CropWriter, check_crops
 from tracker.io.recordings import WRITERS
 from tracker.io.recordings.lines import STDOUT
-from tracker.io.settings import DATA_FORMATS, VIDEO_CODECS, Destination
-from tracker.io.sources.source import DEFAULT_FPS
-from tracker.io.video import OverlayWriter
+from tracker.io.settings import DATA_FORMATS, VIDEO_FORMATS, Destination
 from tracker.jobs.signals import deferred_interrupts
 
 if TYPE_CHECKING:
     from tracker.arrays import Array
     from tracker.face.face import Face
+    from tracker.io.sources import Source
     from tracker.model.model import Model
 
-SUFFIXES = [f".{name}" for name in (*DATA_FORMATS, *VIDEO_CODECS)]
+SUFFIXES = [f".{name}" for name in (*DATA_FORMATS, *VIDEO_FORMATS)]
 
 
 class Sink(Protocol):
@@ -31,8 +31,18 @@ class Sink(Protocol):
     def close(self) -> None: ...
 
 
-def check_outputs(outputs: Iterable[Path | str], *, force: bool, source: str | Path | None = None) -> None:
+def needs_colour(outputs: Iterable[Path | str]) -> bool:
+    return any(Path(output).suffix[1:].lower() in VIDEO_FORMATS for output in outputs)
+
+
+def check_outputs(
+    outputs: Iterable[Path | str], *, force: bool, source: str | Path | None = None, crops: Path | None = None
+) -> None:
     """Refuse, before any is opened, outputs that are of no known format or would destroy something."""
+    if crops:
+        if source and Path(source).is_dir() and Path(source).resolve().is_relative_to(crops.resolve()):
+            raise TrackerError(f"{crops} holds the source: name another folder for the crops")
+        check_crops(crops, force=force)
     seen: set[Path] = set()
     for path in map(Path, outputs):
         if path.resolve() in seen:
@@ -56,26 +66,30 @@ class Sinks:
         outputs: Sequence[Path | str] = (),
         destinations: Sequence[Destination] = (),
         *,
-        fps: float = DEFAULT_FPS,
+        source: Source | None = None,
+        crops: Path | None = None,
         force: bool = False,
-        source: str | Path | None = None,
     ) -> None:
-        check_outputs(outputs, force=force, source=source)
+        check_outputs(outputs, force=force, source=source.name if source else None, crops=crops)
         self._sinks: list[Sink] = []
         with ExitStack() as self._open:
             for destination in destinations:
                 from tracker.io.streams import Sender
 
-                self._add(Sender(destination, model))
+                self.add(Sender(destination, model))
             for path in map(Path, outputs):
                 suffix = ".jsonl" if path == STDOUT else path.suffix.lower()
                 if suffix not in WRITERS:
-                    self._add(OverlayWriter(path, model, fps))
+                    from tracker.io.overlay import OverlayWriter
+
+                    self.add(OverlayWriter(path, model, source))
                 else:
-                    self._add(WRITERS[suffix](path, model.scheme.count))
+                    self.add(WRITERS[suffix](path, model.scheme.count))
+            if crops:
+                self.add(CropWriter(crops, model, source))
             self._open = self._open.pop_all()
 
-    def _add(self, sink: Sink) -> None:
+    def add(self, sink: Sink) -> None:
         self._sinks.append(sink)
         self._open.callback(sink.close)
 

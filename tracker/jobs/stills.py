@@ -17,11 +17,11 @@ from tqdm import tqdm
 from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.files import atomic, check_writable
-from tracker.io.images import list_images, read_image, write_image
+from tracker.io.folders import VIDEO_SUFFIXES, report_skipped, survey
+from tracker.io.images import natural_key, read_image, write_image
 from tracker.io.naming import output_stems, relative_names
 from tracker.io.recordings import WRITERS
 from tracker.io.settings import DATA_FORMATS, PICTURE_FORMATS
-from tracker.io.sources.files import VIDEO_SUFFIXES
 from tracker.jobs.sinks import check_outputs
 from tracker.limits import MAX_SIDE
 from tracker.render.overlay import Overlay
@@ -43,6 +43,13 @@ class Still(NamedTuple):
     faces: list[Face]
 
 
+def _stills_in(folder: Path) -> list[Path]:
+    contents = survey(folder)
+    if contents.frames:
+        report_skipped(folder, contents.videos + contents.others, "not still images")
+    return sorted(chain.from_iterable(contents.frames.values()), key=natural_key)
+
+
 def find_stills(inputs: Sequence[Path]) -> list[Path]:
     paths: list[Path] = []
     for path in inputs:
@@ -50,7 +57,7 @@ def find_stills(inputs: Sequence[Path]) -> list[Path]:
             raise TrackerError(f"{path} does not exist: name an image, or a folder of them")
         if path.is_file() and path.suffix.lower() in VIDEO_SUFFIXES - {".gif"}:
             raise TrackerError(f"{path} is a video: track it with `tracker record`")
-        if not (found := list_images(path) if path.is_dir() else [path]):
+        if not (found := _stills_in(path) if path.is_dir() else [path]):
             raise TrackerError(f"{path} holds no images; for videos, use `tracker record`")
         paths += found
     return list(dict.fromkeys(paths))

@@ -10,7 +10,6 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
 from tracker.errors import TrackerError
-from tracker.limits import usable_cores
 
 Job = TypeVar("Job", bound=Callable[[], Any])
 Outcomes = Generator[tuple[Job, Any], None, None]
@@ -33,8 +32,7 @@ def run_on_processes(jobs: Sequence[Job], count: int) -> Outcomes[Job]:
         return
 
     def new_worker() -> ProcessPoolExecutor:
-        threads = max(usable_cores() // count, 1)
-        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare_worker, (threads,))
+        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare_worker)
 
     # A pool each, because a worker that crashes breaks its whole pool.
     idle, waiting, others = (
@@ -60,9 +58,8 @@ def run_on_processes(jobs: Sequence[Job], count: int) -> Outcomes[Job]:
             worker.shutdown()
 
 
-def _prepare_worker(threads: int) -> None:
+def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports Ctrl-C, once
-    os.environ.setdefault("OPENCV_FFMPEG_THREADS", str(threads))
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -18,6 +18,7 @@ from tracker.fit.roi import MIN_SIDE
 from tracker.limits import MAX_SIDE
 from tracker.model.file import load_model
 from tracker.model.model import Model
+from tracker.track.oblong import Resampler
 from tracker.track.smoothing import Smoother
 from tracker.track.track import Track
 from tracker.warp.warper import Warper, make_warper
@@ -71,7 +72,10 @@ class Tracker:
             raise TrackerError(f"max_faces must be a whole number from 1 to {MAX_FACES}, not {max_faces!r}")
         if not (isinstance(smoothing, Real) and 0 <= smoothing < math.inf):
             raise TrackerError(f"smoothing must be a number of 0 or more, not {smoothing!r}")
-        self._camera: Camera = Camera(fov, camera_matrix)
+        self._lens: Camera = Camera(fov, camera_matrix)
+        self._camera: Camera = self._lens
+        self._calibrated: bool = camera_matrix is not None
+        self._resampler: Resampler | None = None
         self.model: Model = model if isinstance(model, Model) else load_model(model)
         self.warper: Warper = make_warper(warper) if isinstance(warper, str) else warper
         self.max_faces: int = max_faces
@@ -92,9 +96,26 @@ class Tracker:
         for track in self._tracks:
             track.subject.recalibrate()
 
-    def step(self, frame: Array, seconds: float | None = None) -> list[Face]:
-        """The faces in the next video frame, by id. `seconds` is its time; without it, 30 frames a second."""
-        usable, first = _checked(frame), self._seconds is None
+    def step(self, frame: Array, seconds: float | None = None, *, pixel_aspect: float = 1.0) -> list[Face]:
+        """The faces in the next video frame, by id. `seconds` is its time; without it, 30 frames a second.
+
+        `pixel_aspect` is a pixel's width over its height. Points are in the frame's own pixels.
+        """
+        _checked(frame)
+        if pixel_aspect == 1:
+            self._resampler, self._camera = None, self._lens
+            return self._step(frame, seconds)
+        size, resampler = (frame.shape[1], frame.shape[0]), self._resampler
+        if not resampler or (resampler.size, resampler.pixel_aspect) != (size, pixel_aspect):
+            resampler = Resampler(size, pixel_aspect, self._lens, calibrated=self._calibrated)
+            self._resampler, self._camera = resampler, resampler.camera
+        faces = self._step(resampler.square(frame), seconds)
+        for face in faces:
+            resampler.restore(face)
+        return faces
+
+    def _step(self, frame: Array, seconds: float | None) -> list[Face]:
+        usable, first = min(frame.shape[:2]) >= MIN_SIDE, self._seconds is None
         seconds, elapsed = self._tick(seconds)
         if not usable:
             return []
@@ -115,7 +136,7 @@ class Tracker:
         fits = self.fitter.find(np.ascontiguousarray(image))
         size = image.shape[1], image.shape[0]
         return [
-            Subject(self.model, self._camera, id).face(
+            Subject(self.model, self._lens, id).face(
                 fit.points, fit.confidence, self.fitter.predict(image, fit), 0.0, size
             )
             for id, fit in enumerate(sorted(fits, key=_prominence, reverse=True))

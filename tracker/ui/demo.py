@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from tracker.io.sources import Source
+from tracker.io.sources import Frame, Source
 from tracker.jobs.record import record
 from tracker.jobs.sinks import Sinks
 from tracker.model.model import Model
@@ -16,15 +16,16 @@ log = logging.getLogger(__name__)
 
 def demo_source(model: Model, seconds: float) -> Source:
     clip, count = SyntheticClip(model.appearance), max(round(seconds * FPS), 1)
-    return Source("the demo", lambda _: (frame[:2] for frame in clip.frames(count)), fps=FPS, count=count)
+    frames = (Frame(number, seconds, image) for number, (seconds, image, _) in enumerate(clip.frames(count)))
+    return Source("the demo", lambda _: frames, fps=FPS, count=count)
 
 
 def record_demo(tracker: Tracker, seconds: float) -> None:
     """Write the tracked clip and its CSV into the working folder."""
     video, table = free_paths(Path("tracker-demo").absolute(), ".mp4", ".csv")
     with (
-        Sinks(tracker.model, [video, table], fps=FPS) as sinks,
         demo_source(tracker.model, seconds) as source,
+        Sinks(tracker.model, [video, table], source=source) as sinks,
     ):
         tally = record(tracker, source, sinks)
     log.info("Tracked %d of %d frames, and wrote:", tally.found, tally.frames)

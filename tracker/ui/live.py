@@ -96,6 +96,8 @@ class LiveView:
         frame = self._playback.take() if self._stepping or not self.paused else None
         if frame:
             self.faces = self._replay.faces(frame) if self._replay else self._track(frame, streams)
+            if self._replay:
+                self._replay.check(frame, self.faces, self._tracker.fitter)
             self._arrive(frame)
         if keys or (frame and not self._playback.late) or time.perf_counter() - self._drawn > TICK:
             self._draw()
@@ -136,7 +138,7 @@ class LiveView:
 
     def _track(self, frame: Frame, streams: Sinks) -> list[Face]:
         began = time.perf_counter()
-        faces = self._tracker.step(frame.image, frame.seconds)
+        faces = self._tracker.step(frame.image, frame.seconds, pixel_aspect=frame.pixel_aspect)
         self.scene.speed.fits.append(time.perf_counter() - began)
         streams.write(frame.number, frame.seconds, faces, frame.image)
         if self._recording:
@@ -184,8 +186,7 @@ class LiveView:
             self._say(describe_error(error), palette.RED)
 
     def _start_recording(self, paths: Sequence[Path], *, force: bool) -> None:
-        source = self._source
-        sinks = Sinks(self._tracker.model, paths, fps=source.fps, force=force, source=source.name)
+        sinks = Sinks(self._tracker.model, paths, source=self._source, force=force)
         self._recording = paths[0], sinks
 
     def _stop_recording(self) -> None:

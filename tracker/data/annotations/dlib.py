@@ -1,6 +1,7 @@
 """dlib's imglab XML: many photos, in whole pixels of the picture as stored, before its EXIF rotation."""
 
 import codecs
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -9,12 +10,15 @@ from io import BytesIO
 from itertools import groupby
 from typing import Any
 from xml.etree import ElementTree
-from xml.sax.saxutils import quoteattr
 
 import numpy as np
 
 from tracker.data.annotations.entry import Entry, ForeignFileError, bounds, point_names, present
+from tracker.errors import TrackerError
 from tracker.model.scheme import Scheme
+
+_BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9a-fA-F]+);)")
+"""dlib neither writes nor decodes character references in a name, so its files are not always XML."""
 
 
 def parse(data: bytes) -> list[Entry]:
@@ -37,7 +41,8 @@ def parse(data: bytes) -> list[Entry]:
 def _boxes(data: bytes) -> Iterator[tuple[list[str], Entry]]:
     """Each box that has parts and is not marked to be ignored: its parts' names, and them in that order."""
     # Photo by photo, since the whole tree would take twenty times the file's size.
-    for _, image in ElementTree.iterparse(BytesIO(data.removeprefix(codecs.BOM_UTF8).lstrip())):
+    data = _BARE_AMPERSAND.sub(b"&amp;", data.removeprefix(codecs.BOM_UTF8).lstrip())
+    for _, image in ElementTree.iterparse(BytesIO(data)):
         if image.tag != "image":
             continue
         name = image.get("file", "")
@@ -67,12 +72,19 @@ def _order(names: set[str]) -> dict[str, int]:
     return {name: row for row, name in enumerate(sorted(sorted(names), key=key))}
 
 
+def _quoted(name: str) -> str:
+    quote = "'" if '"' in name else '"'
+    if re.search(f"[<>{quote}\\x00-\\x1f]|&#?\\w+;", name):
+        raise TrackerError(f"dlib cannot read the name {name!r}: rename the photo, or choose another format")
+    return quote + name + quote
+
+
 def dump(entries: list[Entry], scheme: Scheme) -> str:
     names = point_names(scheme.count)
     # dlib decodes no character references, so the names are written as they are, in UTF-8.
     lines = ["<?xml version='1.0' encoding='UTF-8'?>", "<dataset>", "<name>tracker</name>", "<images>"]
     for image, boxes in groupby(entries, lambda entry: entry.image):
-        lines.append(f"  <image file={quoteattr(image)}>")
+        lines.append(f"  <image file={_quoted(image)}>")
         for points in (np.rint(box.points) for box in boxes if len(box.points)):
             left, top, right, bottom = map(int, bounds(points))
             width, height = right - left + 1, bottom - top + 1

@@ -1,6 +1,5 @@
 """A photo's size and EXIF orientation, read without decoding it."""
 
-import threading
 import warnings
 from pathlib import Path
 from typing import NamedTuple
@@ -10,9 +9,9 @@ from PIL import ExifTags, Image
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
+from tracker.io.images import open_with_pillow
 from tracker.limits import MAX_PIXELS
 
-_PILLOW_LIMIT = threading.Lock()
 # For each EXIF orientation: whether x and y swap, and then whether each runs backwards.
 _MOVES = {
     2: (False, (True, False)),
@@ -47,20 +46,10 @@ class Header(NamedTuple):
         return Header(self.stored_size, inverse).to_upright(points)
 
 
-def _open(path: Path) -> Image.Image:
-    """Without Pillow's limit on size, which is below ours and guards a decoding that never happens here."""
-    with _PILLOW_LIMIT:
-        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
-        try:
-            return Image.open(path)
-        finally:
-            Image.MAX_IMAGE_PIXELS = limit
-
-
 def read_header(path: Path) -> Header:
     try:
         # Pillow warns of odd metadata, which is not ours to judge.
-        with warnings.catch_warnings(action="ignore"), _open(path) as image:
+        with warnings.catch_warnings(action="ignore"), open_with_pillow(path) as image:
             # A PNG's own getexif() would decode the pixels.
             orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
             tagged = image.format == "TIFF" or "exif" in image.info  # OpenCV ignores XMP's orientation

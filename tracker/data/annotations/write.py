@@ -1,7 +1,8 @@
 """Writing shapes as files that the labelling tools open."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +18,8 @@ from tracker.errors import TrackerError
 from tracker.files import atomic, check_writable
 from tracker.model.scheme import Scheme
 
-_DATASET_NAMES = {"dlib": "labels.xml", "coco": "person_keypoints_default.json"}
+_DATASET_NAMES = {"dlib": "labels.xml", "coco": "annotations/person_keypoints_default.json"}
+"""Datumaro, and so CVAT, looks for COCO files in no other folder."""
 
 
 class Photo(NamedTuple):
@@ -48,8 +50,8 @@ def write_annotations(
         entries += _entries(photo, path, format)
         if sources.setdefault(name := entries[-1].image, photo.image) != photo.image:
             raise TrackerError(f"two photos would both be listed as {name}: give each folder its own output")
-    if CODECS[format].sidecar and (count := sum(len(entry.points) > 0 for entry in entries)) != 1:
-        raise TrackerError(f"{path} holds one face, and {count} were found" + ": name a folder" * (count > 1))
+    if CODECS[format].sidecar and (found := sum(len(entry.points) > 0 for entry in entries)) != 1:
+        raise TrackerError(f"{path} holds one face, and {found} were found" + ": name a folder" * (found > 1))
     if CODECS[format].sidecar:
         entries = [entry for entry in entries if len(entry.points)]
     _save(path, CODECS[format].dump(entries, scheme), force)
@@ -75,6 +77,24 @@ def _write_sidecars(folder: Path, photos: Iterable[Photo], scheme: Scheme, forma
                 )
             written.add(path)
             save_shape(path, photo.image, points, scheme, force=force)
+        for path in _stale(folder / name, photo, format, finder):
+            if path not in written:
+                check_writable(path, force=force)
+                path.unlink()
+
+
+def _stale(path: Path, photo: Photo, format: str, finder: Finder) -> Iterator[Path]:
+    """Labels that an earlier run may have left for this photo, when it found another number of faces."""
+    neighbours = finder.photos(photo.image.parent)
+    for stem in photo.image.stem, photo.image.name:
+        for face in count():
+            label = path.with_name(stem + f"_{face}" * (face > 0) + SUFFIXES[format])
+            others = (other.name != photo.image.name for other in neighbours.get(fold(label.stem), ()))
+            shared = stem == photo.image.stem and len(neighbours.get(fold(stem), ())) > 1
+            if label.exists() and not shared and not any(others):
+                yield label
+            elif face > len(photo.shapes) and not label.exists():
+                break
 
 
 def _stems(photo: Photo, finder: Finder) -> list[str]:

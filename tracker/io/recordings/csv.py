@@ -16,7 +16,7 @@ import orjson
 from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.io.recordings.lines import open_lines
-from tracker.io.recordings.table import HEAD, SUCCESS, Layout
+from tracker.io.recordings.table import FRAME, HEAD, SUCCESS, TIMESTAMP, Collector, Layout
 
 if TYPE_CHECKING:
     from tracker.face.face import Face
@@ -26,6 +26,7 @@ MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A"})
 BEFORE_FILE = "blink"
 """The column that `file` follows in fits of stills, where it has always been."""
 REQUIRED = ("frame", "timestamp", "success", "x_0", "y_0")
+OPENFACE_STILLS = ("face", "confidence", "x_0", "y_0")
 
 
 class CsvWriter:
@@ -58,14 +59,14 @@ class CsvWriter:
             cells = cells.replace(b"null", b"") if b"n" in cells else cells
             parts.append(cells.replace(b".0", b"") if integers else cells)
         if file is not None:
-            parts.insert(self._file_at, _quote(file))
+            parts.insert(self._file_at, quote(file))
         return b",".join(parts) + b"\n"
 
     def close(self) -> None:
         self._lines.close()
 
 
-def _quote(text: str) -> bytes:
+def quote(text: str) -> bytes:
     """A cell that a spreadsheet shows as text, and never runs."""
     text = "'" + text if FORMULA.match(text) else text
     if re.search(r'^ |[",;\r\n\t]', text):
@@ -80,7 +81,7 @@ def read_csv(path: Path) -> dict[str, Array]:
         count = next(point for point in count_from() if f"x_{point}" not in names)
         layout = Layout(count)
         wanted = layout.names
-        places = [place for place, name in enumerate(wanted) if name in names]
+        places = np.flatnonzero(np.isin(wanted, names))
         columns = [names.index(wanted[place]) for place in places]
         if missing := [name for name in wanted if name.startswith("y_") and name not in names]:
             raise TrackerError(f"{path} has no column {missing[0]}: each x column needs its y")
@@ -88,17 +89,22 @@ def read_csv(path: Path) -> dict[str, Array]:
             raise TrackerError(
                 f"{path} has two columns {repeated[0]}: keep x_ and y_ for pixels, X_ and Y_ for mm"
             )
-        rows, files = [], []
+        collector, files = Collector(layout), []
+        scales, file_column = layout.by_column("scale", 1.0), names.index("file") if "file" in names else None
+        blank = np.full(len(wanted), np.nan)
+        blank[[FRAME, TIMESTAMP, SUCCESS]] = 1, 0, 1  # for OpenFace's stills
         for line, cells in _records(path, file, delimiter, first_line, len(names)):
-            rows.append(_numbers([cells[column] for column in columns], delimiter, f"{path}, line {line}"))
-            if "file" in names:
-                name = cells[names.index("file")]
+            row, where = blank.copy(), f"{path}, line {line}"
+            row[places] = _numbers([cells[column] for column in columns], delimiter, where)
+            if not row[FRAME].is_integer():
+                raise TrackerError(f"{where}: the frame must be a whole number, and is {cells[columns[0]]!r}")
+            if row[SUCCESS] != 1:
+                row[len(HEAD) :] = np.nan  # OpenFace writes numbers for a lost face
+            collector.add([row / scales])
+            if file_column is not None:
+                name = cells[file_column]
                 files.append(name.removeprefix("'") if FORMULA.match(name) else name)
-    table = np.full((len(rows), len(wanted)), np.nan)
-    table[:, places] = np.array(rows).reshape(-1, len(places))
-    table[table[:, SUCCESS] != 1, len(HEAD) :] = np.nan  # OpenFace writes numbers for a lost face
-    table /= layout.by_column("scale", 1.0)
-    return layout.arrays(table, files if "file" in names else None)
+    return collector.arrays(None if file_column is None else files)
 
 
 def _header(path: Path, file: TextIO) -> tuple[list[str], str, int]:
@@ -111,6 +117,8 @@ def _header(path: Path, file: TextIO) -> tuple[list[str], str, int]:
         names = [spelling.get(cell.lower(), cell) for cell in cells]
         if all(name in names for name in REQUIRED):
             return names, delimiter, number
+        if all(name in names for name in OPENFACE_STILLS) and "frame" not in names:
+            return ["face_id" if name == "face" else name for name in names], delimiter, number
     raise TrackerError(f"{path} is not a recording: it needs a header that names {', '.join(REQUIRED)}")
 
 
@@ -140,9 +148,6 @@ def _numbers(cells: list[str], delimiter: str, where: str) -> Array:
     if delimiter != ",":
         cells = [cell.replace(",", ".") for cell in cells]
     try:
-        row = np.array(["nan" if cell.strip() in MISSING else cell for cell in cells], np.float64)
+        return np.array(["nan" if cell.strip() in MISSING else cell for cell in cells], np.float64)
     except ValueError as error:
         raise TrackerError(f"{where}: {error}; write a plain number, or leave the cell empty") from error
-    if not row[0].is_integer():
-        raise TrackerError(f"{where}: the frame must be a whole number, and is {cells[0]!r}")
-    return row

@@ -13,7 +13,7 @@ from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.face.channels import CHANNELS
 from tracker.io.recordings.lines import open_lines
-from tracker.io.recordings.table import VERSION, Layout, check_version
+from tracker.io.recordings.table import VERSION, Collector, Layout, check_version
 
 if TYPE_CHECKING:
     from tracker.face.face import Face
@@ -58,7 +58,7 @@ def _describe(face: Face) -> dict[str, Any]:
 
 
 def read_jsonl(path: Path) -> dict[str, Array]:
-    rows, files, layout = list[Array](), list[str](), Layout(0)
+    rows, files = Collector(Layout(0)), list[str]()
     with path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(file, 1):
             if not line.strip():
@@ -66,17 +66,18 @@ def read_jsonl(path: Path) -> dict[str, Array]:
             try:
                 frame = orjson.loads(line)
                 check_version(path, frame["version"])
-                layout = layout if rows else Layout(min(int(frame["point_count"]), MAX_POINTS))
-                faces = [_row(layout, face) for face in frame["faces"]]
-                rows += layout.stamped(faces, frame["frame"], frame["timestamp"])
-                files += [frame["file"]] * (len(rows) - len(files)) if "file" in frame else []
+                if not rows.count:
+                    rows = Collector(Layout(min(int(frame["point_count"]), MAX_POINTS)))
+                faces = [_row(rows.layout, face) for face in frame["faces"]]
+                rows.add(rows.layout.stamped(faces, frame["frame"], frame["timestamp"]))
+                files += [frame["file"]] * (rows.count - len(files)) if "file" in frame else []
             except TrackerError:
                 raise
             except (ValueError, KeyError, TypeError, AttributeError) as error:
-                if rows and isinstance(error, orjson.JSONDecodeError) and not line.endswith("\n"):
+                if rows.count and isinstance(error, orjson.JSONDecodeError) and not line.endswith("\n"):
                     break  # a crash or a partial copy can tear the last line
                 raise TrackerError(f"{path}, line {number}: not a frame of a recording ({error})") from error
-    return layout.arrays(np.array(rows), files or None) if rows else layout.empty()
+    return rows.arrays(files or None)
 
 
 def _row(layout: Layout, face: dict[str, Any]) -> Array:

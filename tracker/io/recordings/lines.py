@@ -1,9 +1,10 @@
-"""A text file that only ever holds whole lines, and is never a second behind."""
+"""A file that only ever holds whole rows, and is never a second behind."""
 
 import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from tracker.errors import TrackerError
 
@@ -12,8 +13,8 @@ FLUSH_SECONDS = 0.25
 FLUSH_LINES = 128
 
 
-def cannot_write(path: Path, error: OSError, consequence: str) -> TrackerError:
-    return TrackerError(f"cannot write {path}: {error.strerror}; {consequence}")
+def cannot_write(path: Path, error: OSError) -> TrackerError:
+    return TrackerError(f"cannot write {path}: {error.strerror}; it keeps the rows written so far")
 
 
 class LineFile:
@@ -22,17 +23,17 @@ class LineFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._file = path.open("wb", buffering=0)
-        self._lines: list[bytes] = []
+        self._waiting: list[Any] = []
         self._size = 0
         self._error: OSError | None = None
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._timer = threading.Thread(target=self._flush_often, daemon=True)
         self._timer.start()
 
-    def write(self, lines: bytes) -> None:
+    def write(self, rows: Any) -> None:
         with self._lock:
-            self._lines.append(lines)
-        if len(self._lines) >= FLUSH_LINES:
+            self._waiting.append(rows)
+        if len(self._waiting) >= FLUSH_LINES:
             self._flush()
         self._check()
 
@@ -45,7 +46,7 @@ class LineFile:
 
     def _check(self) -> None:
         if self._error:
-            raise cannot_write(self._path, self._error, "it keeps the rows written so far") from self._error
+            raise cannot_write(self._path, self._error) from self._error
 
     def _flush_often(self) -> None:
         while not self._closing.wait(FLUSH_SECONDS):
@@ -53,15 +54,27 @@ class LineFile:
 
     def _flush(self) -> None:
         with self._lock:
-            data, self._lines, written = b"".join(self._lines), [], 0
-            try:
-                while written < len(data) and not self._error:
-                    written += self._file.write(data[written:])
-            except OSError as error:
-                self._error = error
-                with suppress(OSError):  # a full disk takes part of a line, which would read as wrong numbers
-                    self._file.truncate(self._size + data.rfind(b"\n", 0, written) + 1)
-            self._size += written
+            waiting, self._waiting = self._waiting, []
+            if waiting and not self._error:
+                self._save(waiting)
+
+    def _save(self, waiting: list[Any]) -> None:
+        self._append(b"".join(waiting))
+
+    def _whole_rows(self, data: bytes, length: int) -> int:
+        """The size of the whole rows in the first `length` bytes."""
+        return data.rfind(b"\n", 0, length) + 1
+
+    def _append(self, data: bytes) -> None:
+        written = 0
+        try:
+            while written < len(data):
+                written += self._file.write(data[written:])
+        except OSError as error:
+            self._error, written = error, self._whole_rows(data, written)
+            with suppress(OSError):  # a full disk takes part of a row, which would read as wrong numbers
+                self._file.truncate(self._size + written)
+        self._size += written
 
 
 class Pipe:

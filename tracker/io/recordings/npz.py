@@ -1,75 +1,126 @@
-"""NPZ: the arrays that `read_recording` gives."""
+"""NPZ: the arrays that `read_recording` gives.
+
+A zip file cannot be read until it is closed. So while it is recorded, the file is a journal: one growing
+NumPy array of records, whose fields are those arrays. Closing packs the journal and replaces it.
+"""
 
 from __future__ import annotations
 
-import tempfile
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
+from numpy.lib import format as npy
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
 from tracker.files import atomic
-from tracker.io.recordings.lines import cannot_write
+from tracker.io.recordings.lines import LineFile, cannot_write
 from tracker.io.recordings.table import HEAD, VERSION, Layout, check_version
 
 if TYPE_CHECKING:
     from tracker.face.face import Face
 
 CHUNK_BYTES = 2**22
+_NAME_BYTES = 1024
+"""A journal's room for a still's name. The finished file has no limit."""
+
+
+def _header(dtype: np.dtype, shape: tuple[int, ...]) -> bytes:
+    """NumPy pads it, so that its length stays the same as the first axis grows."""
+    header = {"descr": npy.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
+    npy.write_array_header_1_0(buffer := BytesIO(), header)
+    return buffer.getvalue()
+
+
+class _Journal(LineFile):
+    """Takes each frame's rows, with its file's name."""
+
+    def __init__(self, path: Path, layout: Layout, *, stills: bool) -> None:
+        self._layout = layout
+        fields = [(name, empty.dtype, empty.shape[1:]) for name, empty in layout.empty().items()]
+        self._dtype = np.dtype(fields + [("file", np.dtype(f"S{_NAME_BYTES}"), ())] * stills)
+        super().__init__(path)
+        self._append(_header(self._dtype, (0,)))
+        self._start = self._size
+
+    @property
+    def count(self) -> int:
+        return (self._size - self._start) // self._dtype.itemsize
+
+    def _whole_rows(self, data: bytes, length: int) -> int:
+        return length - length % self._dtype.itemsize
+
+    def _save(self, waiting: list[Any]) -> None:
+        table = np.array([row for rows, _ in waiting for row in rows])
+        records = np.zeros(len(table), self._dtype)
+        for name, values in self._layout.arrays(table).items():
+            records[name] = values
+        if "file" in (self._dtype.names or ()):
+            records["file"] = [file.encode() for rows, file in waiting for _ in rows]
+        self._append(records.tobytes())
+        with suppress(OSError):  # only `numpy.load` needs the count
+            self._file.seek(0)
+            self._file.write(_header(self._dtype, (self.count,)))
+        self._file.seek(self._size)
+
+
+def _open_journal(file: BinaryIO) -> tuple[np.dtype, int]:
+    """The records' type and count, with the file left at the first. A torn last one is not counted."""
+    file.seek(0)
+    npy.read_magic(file)
+    dtype = npy.read_array_header_1_0(file)[2]
+    if dtype.hasobject or not {*HEAD, "points"} <= set(dtype.names or ()):
+        raise ValueError("it holds another array")
+    start = file.tell()
+    size = file.seek(0, 2) - start
+    file.seek(start)
+    return dtype, size // dtype.itemsize
+
+
+def _chunks(file: BinaryIO) -> Iterator[Array]:
+    dtype, count = _open_journal(file)
+    step = CHUNK_BYTES // dtype.itemsize + 1
+    for first in range(0, count, step):
+        yield np.frombuffer(file.read(min(step, count - first) * dtype.itemsize), dtype)
 
 
 class NpzWriter:
-    """Rows wait in a temporary file, so that memory stays flat however long the recording is."""
-
     def __init__(self, path: Path, count: int, *, stills: bool = False) -> None:
         self._path, self._layout = path, Layout(count)
-        self._blank = self._layout.blank
         self._files: list[str] | None = [] if stills else None
-        self._spool = tempfile.TemporaryFile(dir=path.parent)  # noqa: SIM115
+        self._journal = _Journal(path, self._layout, stills=stills)
 
     def write(
         self, number: int, seconds: float, faces: Sequence[Face], image: Array, file: str | None = None
     ) -> None:
         rows = self._layout.frame_rows(number, seconds, faces)
-        try:
-            self._spool.write(b"".join([row.data for row in rows]))
-        except OSError as error:
-            raise self._failure(error) from error
+        self._journal.write((rows, file or ""))
         if self._files is not None:
             self._files += [file or ""] * len(rows)
 
     def close(self) -> None:
+        self._journal.close()
         try:
             with (
-                self._spool,
                 atomic(self._path, force=True) as partial,
+                self._path.open("rb") as journal,
                 zipfile.ZipFile(partial, "w") as archive,
             ):
-                self._pack(archive)
+                self._pack(journal, archive)
         except OSError as error:
-            raise self._failure(error) from error
+            raise cannot_write(self._path, error) from error
 
-    def _failure(self, error: OSError) -> TrackerError:
-        return cannot_write(self._path, error, "free some space, or record CSV, which keeps its rows")
-
-    def _pack(self, archive: zipfile.ZipFile) -> None:
-        total = self._spool.tell() // self._blank.nbytes
+    def _pack(self, journal: BinaryIO, archive: zipfile.ZipFile) -> None:
         for name, empty in self._layout.empty().items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                header = {
-                    "descr": empty.dtype.str,
-                    "fortran_order": False,
-                    "shape": (total, *empty.shape[1:]),
-                }
-                np.lib.format.write_array_header_1_0(member, header)
-                self._spool.seek(0)
-                while chunk := self._spool.read((CHUNK_BYTES // self._blank.nbytes + 1) * self._blank.nbytes):
-                    rows = np.frombuffer(chunk).reshape(-1, len(self._blank))
-                    member.write(self._layout.field(name, rows).tobytes())
+                member.write(_header(empty.dtype, (self._journal.count, *empty.shape[1:])))
+                for records in _chunks(journal):
+                    member.write(records[name].tobytes())
         extras = {"version": np.array(VERSION)}
         if self._files is not None:
             extras["file"] = np.array(self._files, str)
@@ -78,11 +129,32 @@ class NpzWriter:
                 np.save(member, array)
 
 
+def _read_journal(file: BinaryIO) -> dict[str, Array]:
+    dtype, count = _open_journal(file)
+    arrays = {name: np.empty(count, dtype[name]) for name in dtype.names or ()}
+    first = 0
+    for records in _chunks(file):
+        records = records[: count - first]  # it may still be growing
+        for name, array in arrays.items():
+            array[first : first + len(records)] = records[name]
+        first += len(records)
+    if "file" in arrays:
+        arrays["file"] = np.array([name.decode(errors="replace") for name in arrays["file"].tolist()], str)
+    return arrays
+
+
+def _read_archive(path: Path, file: BinaryIO) -> dict[str, Array]:
+    file.seek(0)
+    with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        check_version(path, int(archive["version"]))
+        return {name: archive[name] for name in archive if name != "version"}
+
+
 def read_npz(path: Path) -> dict[str, Array]:
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            check_version(path, int(archive["version"]))
-            arrays = {name: archive[name] for name in archive if name != "version"}
+        with path.open("rb") as file:
+            unfinished = file.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX
+            arrays = _read_journal(file) if unfinished else _read_archive(path, file)
         count, points = arrays["points"].shape[:2]
         # A channel that is newer than the file was not measured.
         return {

@@ -21,6 +21,7 @@ HEAD = {
 }
 """The columns before the channels, and their types."""
 FRAME, FACE_ID, TIMESTAMP, CONFIDENCE, SUCCESS = range(len(HEAD))
+_BATCH_BYTES = 2**20
 
 
 class Writer(Protocol):
@@ -84,12 +85,44 @@ class Layout:
         values = rows[:, self.places[channel]].T.reshape(*channel.sizes(self.count)[::-1], len(rows))
         return values.T.astype(np.float32, order="C")
 
-    def arrays(self, rows: Array, files: Sequence[str] | None = None) -> dict[str, Array]:
-        arrays = {name: self.field(name, rows) for name in (*HEAD, *(channel.name for channel in CHANNELS))}
-        return arrays if files is None else arrays | {"file": np.array(files, str)}
+    def arrays(self, rows: Array) -> dict[str, Array]:
+        return {name: self.field(name, rows) for name in (*HEAD, *(channel.name for channel in CHANNELS))}
 
     def empty(self) -> dict[str, Array]:
         return self.arrays(self.blank[None][:0])
+
+
+class Collector:
+    """Gathers rows into the arrays of a recording, in little more memory than those take. It is a sink."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.count = 0
+        self._rows: list[Array] = []
+        self._buffers = {name: bytearray() for name in layout.empty()}
+
+    def add(self, rows: Sequence[Array]) -> None:
+        self._rows += rows
+        self.count += len(rows)
+        if len(self._rows) * self.layout.blank.nbytes > _BATCH_BYTES:
+            self.close()
+
+    def write(self, number: int, seconds: float, faces: Sequence[Face], image: Array) -> None:
+        self.add(self.layout.frame_rows(number, seconds, faces))
+
+    def close(self) -> None:
+        if self._rows:
+            for name, values in self.layout.arrays(np.array(self._rows)).items():
+                self._buffers[name] += values.data
+            self._rows = []
+
+    def arrays(self, files: Sequence[str] | None = None) -> dict[str, Array]:
+        self.close()
+        arrays = {
+            name: np.frombuffer(self._buffers[name], empty.dtype).reshape(self.count, *empty.shape[1:])
+            for name, empty in self.layout.empty().items()
+        }
+        return arrays if files is None else arrays | {"file": np.array(files, str)}
 
 
 def check_version(path: Path, version: int) -> None:
