@@ -1,11 +1,11 @@
-"""Found rates by group, and what the AAM and ASM each contribute.
+"""The bundled model by group, its confidence against its error, and what each kind of stage contributes.
 
-python benchmarks/accuracy.py DATA groups
-python benchmarks/accuracy.py DATA parts     # trains an ASM-only model, for several minutes
+python benchmarks/accuracy.py groups FAIRFACE LABELS  # FairFace's folder, and the teacher's table for `val`
+python benchmarks/accuracy.py confidence LABELLED     # a folder of faces with iBUG's points
+python benchmarks/accuracy.py parts LABELLED
 """
 
 import csv
-import json
 import sys
 import time
 from collections import defaultdict
@@ -14,78 +14,80 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy.stats import spearmanr
 
 from tracker import Tracker, load_model
+from tracker.arrays import Points
 from tracker.data.examples import load_examples
 from tracker.fit.fitter import Fitter
 from tracker.geometry import align, radius
 from tracker.io.images import read_image
-from tracker.model.features import Patch
-from tracker.model.model import Model
-from tracker.training.config.load import load_config
-from tracker.training.config.schema import StageConfig
-from tracker.training.trainer import train_model
 from tracker.warp.software import SoftwareWarper
 
-CONFIGS = Path(__file__).resolve().parents[1] / "configs"
+MARGIN = 56
 
 
-def groups(data: Path) -> None:
-    """On the FairFace crops that were never offered to the teacher, with a grey margin of a quarter."""
-    tracker, folder, found = Tracker(), data / "faces/unlabelled", defaultdict(list)
-    taught = {
-        Path(image["file_name"]).name
-        for image in json.loads((CONFIGS / "fairface68.json").read_text())["images"]
-    }
-    with (folder / "labels.csv").open(encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file) if row["maybe_closed_eyes"] == "0"][1::2]
+def groups(fairface: Path, labels: Path) -> None:
+    """On every crop of FairFace's `val`, with a grey margin of a quarter."""
+    tracker, found, errors = Tracker(), defaultdict(list), defaultdict(list)
+    taught = {each.image.name: each for each in load_examples([labels])[0] if each.targets["trusted"]}
+    with (fairface / "fairface_label_val.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if (fairface / row["file"]).exists()]
     for row in rows:
-        assert row["file"] not in taught
+        photo = read_image(fairface / row["file"])
         image = cv2.copyMakeBorder(
-            read_image(folder / row["file"]), 56, 56, 56, 56, cv2.BORDER_CONSTANT, value=(128,) * 3
+            photo, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_CONSTANT, value=(128,) * 3
         )
-        middle = len(image) / 2
-        hit = any(
-            np.abs(face.points.mean(0) - middle).max() < 70 and radius(face.points) > 35
-            for face in tracker.find(image)
-        )
+        shapes = (face.points - MARGIN for face in tracker.find(image))
+        central = [
+            each for each in shapes if np.abs(each.mean(0) - len(photo) / 2).max() < 70 and radius(each) > 35
+        ]
         for group in row["race"], row["gender"], "All":
-            found[group].append(hit)
-    print("| Group | Faces | Found |\n| --- | --- | --- |")
+            found[group].append(bool(central))
+            if central and (label := taught.get(Path(row["file"]).name)):
+                distances = np.linalg.norm(central[0] - label.points, axis=1)[label.known]
+                errors[group].append(100 * distances.mean() / radius(label.points))
+    print("| Group | Faces | Found | From the teacher, % of a radius |\n| --- | --- | --- | --- |")
     for group, hits in sorted(found.items()):
-        print(f"| {group} | {len(hits)} | {np.mean(hits):.1%} |")
+        print(f"| {group} | {len(hits)} | {np.mean(hits):.1%} | {np.mean(errors[group]):.2f} |")
 
 
-def _error(model: Model, folder: Path) -> tuple[float, float]:
-    """The mean error from the mean shape, a tenth of a radius off; and the median ms of a tracked frame."""
-    fitter, rng = Fitter(replace(model, verifier=None), SoftwareWarper()), np.random.default_rng(0)
-    errors, times = [], []
+def _error(points: Points, truth: Points) -> float:
+    return float(100 * np.linalg.norm(points - truth, axis=1).mean() / np.linalg.norm(truth[36] - truth[45]))
+
+
+def confidence(folder: Path) -> None:
+    tracker, pairs = Tracker(), []
     for example in load_examples([folder], skip_bad=True)[0]:
-        truth, image = example.points, example.read()
-        points = fitter.fit(image, align(model.shape.mean, truth) + rng.normal(0, 0.1 * radius(truth), 2))[0]
-        errors.append(
-            100 * np.linalg.norm(points - truth, axis=1).mean() / np.linalg.norm(truth[36] - truth[45])
-        )
-        start = time.perf_counter()
-        fitter.follow(image, points)
-        times.append(1000 * (time.perf_counter() - start))
-    return np.minimum(errors, 10).mean(), float(np.median(times))
-
-
-def parts(data: Path) -> None:
-    hybrid = load_model()
-    aam = replace(
-        hybrid,
-        stages=tuple(stage for stage in hybrid.cascade if isinstance(stage.regressor.features[0], Patch)),
+        faces = [
+            (_error(face.points, example.points), face.confidence) for face in tracker.find(example.read())
+        ]
+        pairs += [best for best in sorted(faces)[:1] if best[0] < 20]
+    errors, confidences = np.transpose(pairs)
+    print(f"Rank correlation with the error on {len(pairs)} faces: {spearmanr(errors, confidences)[0]:.2f}")
+    print(
+        "Confidence at the 5th, 50th and 95th percentiles:", np.percentile(confidences, [5, 50, 95]).round(2)
     )
-    stages = [StageConfig(kind="asm", size=size) for size in (32, 32, 48, 64, 96, 144)]
-    config = load_config(CONFIGS / "face68.yaml").model_copy(update={"stages": stages, "samples": 100_000})
-    asm = train_model(config, load_examples([data / "faces/train"])[0], detection=False)
-    print("| Search | Easy error | Hard error | ms to follow |\n| --- | --- | --- | --- |")
-    for name, model in ("ASM alone", asm), ("AAM alone", aam), ("Hybrid", hybrid):
-        (easy, ms), (hard, _) = _error(model, data / "faces/easy"), _error(model, data / "faces/hard")
-        print(f"| {name} | {easy:.2f} | {hard:.2f} | {ms:.3f} |")
+
+
+def parts(folder: Path) -> None:
+    """The error from the mean shape, a tenth of a radius off, as each stage of the cascade joins."""
+    model, examples = load_model(), load_examples([folder], skip_bad=True)[0]
+    print("| Stages | Error | ms to follow |\n| --- | --- | --- |")
+    for count in range(model.schedule.track_from + 1, len(model.stages) + 1):
+        fitter = Fitter(replace(model, stages=model.stages[:count], verifier=None), SoftwareWarper())
+        errors, times, rng = [], [], np.random.default_rng(0)
+        for example in examples:
+            truth, image = example.points, example.read()
+            points = fitter.fit(
+                image, align(model.shape.mean, truth) + rng.normal(0, 0.1 * radius(truth), 2)
+            )[0]
+            errors.append(min(_error(points, truth), 10))
+            start = time.perf_counter()
+            fitter.follow(image, points)
+            times.append(1000 * (time.perf_counter() - start))
+        print(f"| {count} | {np.mean(errors):.2f} | {np.median(times):.3f} |")
 
 
 if __name__ == "__main__":
-    {"groups": groups, "parts": parts}[sys.argv[2]](Path(sys.argv[1]))
+    globals()[sys.argv[1]](*map(Path, sys.argv[2:]))

@@ -1,16 +1,27 @@
+import select
 import socket
 import struct
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import standins
+from pylivelinkface import FaceBlendShape, PyLiveLinkFace
 from pythonosc.osc_bundle import OscBundle
 from scipy.spatial.transform import Rotation
-from standins import face_of, model_of
+from standins import model_of
+from vmcp.events import BlendShapeApplyEvent, BlendShapeEvent, Event, TransformEvent
 
 from tracker.errors import TrackerError
+from tracker.face.blendshapes import Blendshapes, indices
+from tracker.face.camera import Camera
+from tracker.face.face import Gaze
 from tracker.io.settings import PORTS, Destination
 from tracker.jobs.sinks import Sinks
+from tracker.model.ibug import GROUPS
 
+MODEL = model_of()
+MODEL.scheme = replace(MODEL.scheme, groups=GROUPS)
 TURNS = [(25, 0, 0), (0, 25, 0), (0, 0, 25), (-50, 30, -20)]
 
 
@@ -22,12 +33,48 @@ def receiver():
         yield receiver
 
 
-def send(receiver, protocol, *frames):
-    """Send each list of faces as a frame, and return the first packet to arrive."""
-    with Sinks(model_of(), destinations=[Destination(protocol, *receiver.getsockname())]) as sinks:
+def packets(receiver, protocol, *frames):
+    """Send each list of faces as a frame, a tenth of a second apart, and return all that arrives."""
+    with Sinks(MODEL, destinations=[Destination(protocol, *receiver.getsockname())]) as sinks:
         for number, faces in enumerate(frames):
-            sinks.write(number, 1.5, faces, None)
-    return receiver.recv(65536)
+            sinks.write(number, 1.5 + number / 10, faces, None)
+    arrived = [receiver.recv(65536)]
+    while select.select([receiver], [], [], 0)[0]:
+        arrived.append(receiver.recv(65536))
+    return arrived
+
+
+def send(receiver, protocol, *frames):
+    return packets(receiver, protocol, *frames)[0]
+
+
+def face_of(*args, **keywords):
+    """Through a known lens, so that its pose is in the camera's axes already."""
+    return replace(standins.face_of(*args, **keywords), camera=Camera(fov=60))
+
+
+def winking(**shapes):
+    """With the left eye shut, the head turned right, and the eyes 10 degrees further right."""
+    values = np.zeros(52, np.float32)
+    values[indices("eyeBlinkLeft", *shapes)] = 1, *shapes.values()
+    face = face_of(angles=(20, 0, 0), position=(30, -40, 600))
+    expression = face.expression._replace(eye_left=0.0, eye_right=1.0, mouth_open=0.6, smile=0.0)
+    return replace(face, blendshapes=Blendshapes(values), gaze=Gaze(30, 0), expression=expression)
+
+
+def vmc_events(arrived):
+    """As the vmcp package reads them."""
+    kinds = {
+        kind.ADDRESS_PATTERN: kind
+        for kind in Event.__subclasses__() + TransformEvent.__subclasses__()
+        if hasattr(kind, "ADDRESS_PATTERN")
+    }
+    sent = [message for packet in arrived for message in messages(packet)]
+    return [kinds[address].from_message_data("", address, tuple(values)) for address, values in sent]
+
+
+def shapes_in(events):
+    return {event.key: event.value for event in events if isinstance(event, BlendShapeEvent)}
 
 
 def messages(packet):
@@ -80,21 +127,72 @@ def test_faceosc_says_only_that_a_face_is_lost(receiver):
     assert messages(send(receiver, "faceosc", [])) == [("/found", [0])]
 
 
-def test_vmc_sends_shapes_and_then_applies_them(receiver):
-    face = face_of()
-    sent = messages(send(receiver, "vmc", [face]))
-    assert sent[:2] == [("/VMC/Ext/OK", [1]), ("/VMC/Ext/T", [1.5])]
-    assert sent[-1] == ("/VMC/Ext/Blend/Apply", [])
-    shown = face.expression
-    assert dict(values for address, values in sent if address == "/VMC/Ext/Blend/Val") == pytest.approx(
-        {
-            "A": shown.mouth_open,
-            "Blink_L": 1 - shown.eye_left,
-            "Blink_R": 1 - shown.eye_right,
-            "Joy": shown.smile,
-        }
+def test_leaning_aside_does_not_turn_the_view(receiver):
+    """With no lens given, someone 15 degrees to image-right who faces straight ahead reads as turned."""
+    leaning = standins.face_of(angles=(-15, 0, 0), position=(600 * np.tan(np.radians(15)), 0, 600))
+    assert struct.unpack("<6d", send(receiver, "opentrack", [leaning]))[3:] == pytest.approx(
+        (0, 0, 0), abs=1e-6
     )
-    assert len(messages(send(receiver, "vmc", []))) == 2
+
+
+def test_vmc_sends_vrms_presets_and_then_applies_them(receiver):
+    events = vmc_events(packets(receiver, "vmc", [winking(browDownLeft=1, browDownRight=1)]))
+    assert (events[0].tracking_state.value, events[1].delta) == (1, 1.5)
+    assert isinstance(events[-1], BlendShapeApplyEvent)
+    moving = {name: value for name, value in shapes_in(events).items() if value > 1e-6}
+    assert moving == pytest.approx({"A": 0.6, "Blink_L": 1, "Angry": 1, "LookRight": 10 / 33})
+    rounded = shapes_in(vmc_events(packets(receiver, "vmc", [winking(mouthFunnel=1)])))
+    assert (rounded["A"], rounded["O"]) == (0, 1)
+
+
+def test_a_lost_face_eases_to_rest_and_vmc_says_that_it_is_lost(receiver):
+    lost = [vmc_events([packet]) for packet in packets(receiver, "vmc", [winking()], *[[]] * 15)[1:]]
+    assert all(events[0].tracking_state.value == 0 for events in lost)
+    assert shapes_in(lost[0])["Blink_L"] > 0.5 and shapes_in(lost[-1])["Blink_L"] < 0.01
+
+
+def test_perfect_sync_sends_all_52_in_small_packets_with_apply_last(receiver):
+    arrived = packets(receiver, "perfectsync", [winking(tongueOut=0.5)])
+    events = vmc_events(arrived)
+    assert max(map(len, arrived)) <= 1400 and isinstance(events[-1], BlendShapeApplyEvent)
+    assert list(shapes_in(events)) == [shape.name for shape in FaceBlendShape][:52]
+    assert {name: value for name, value in shapes_in(events).items() if value} == {
+        "EyeBlinkLeft": 1,
+        "TongueOut": 0.5,
+    }
+
+
+def test_ifacialmocap_is_mirrored_and_in_integers(receiver):
+    *shapes, head, right, left, last = (
+        send(receiver, "ifacialmocap", [], [winking(jawLeft=0.304)]).decode().split("|")
+    )
+    values = {name: int(value) for name, value in (field.split("-") for field in shapes)}
+    assert (len(values), shapes[0], last) == (52, "tongueOut-0", "")
+    assert {name: value for name, value in values.items() if value} == {"eyeBlink_R": 100, "jawRight": 30}
+    numbers = [[float(part) for part in field.split("#")[1].split(",")] for field in (head, right, left)]
+    assert head.startswith("=head#") and numbers[0] == pytest.approx([0, 20, 0, -0.03, 0.04, -0.6])
+    assert numbers[1] == numbers[2] == [0, 10, 0]
+
+
+def test_live_link_is_read_by_pylivelinkface(receiver):
+    seen, lost = map(PyLiveLinkFace.decode, packets(receiver, "livelink", [winking()], []))
+    assert (seen[0], seen[1].name, lost[0]) == (True, "tracker", False)
+    moving = {
+        shape.name: value for shape in FaceBlendShape if abs(value := seen[1].get_blendshape(shape)) > 1e-6
+    }
+    turn = np.radians(10)
+    assert moving == pytest.approx(
+        {"EyeBlinkLeft": 1, "HeadYaw": -2 * turn, "LeftEyeYaw": turn, "RightEyeYaw": turn}
+    )
+
+
+def test_a_take_has_live_links_header_and_timecodes(tmp_path):
+    with Sinks(MODEL, [path := tmp_path / "a.LiveLink.csv"]) as sinks:
+        for seconds, faces in (0, []), (3725.51, [winking(jawLeft=0.5)]):
+            sinks.write(0, seconds, faces, None)
+    header, row = (line.split(",") for line in path.read_text().splitlines())
+    assert row[:3] == ["01:02:05:30.600", "61", "1.00000"] and len(row) == len(header) == 63
+    assert (header[17], row[17], header[-1]) == ("JawRight", "0.50000", "RightEyeRoll")
 
 
 def test_vmc_turns_the_avatars_head_as_the_subject_does(receiver):
@@ -102,7 +200,7 @@ def test_vmc_turns_the_avatars_head_as_the_subject_does(receiver):
     turns = []
     for angles in TURNS:
         name, *numbers = dict(messages(send(receiver, "vmc", [face_of(angles=angles)])))["/VMC/Ext/Bone/Pos"]
-        assert (name, numbers[:3]) == ("Head", [0, 0, 0])
+        assert (name, numbers[:3]) == ("Head", pytest.approx([0, 0.07, 0]))
         turns.append(Rotation.from_quat(numbers[3:]))
     sine = pytest.approx(np.sin(np.radians(25)))
     assert turns[0].apply(forward) @ right == sine
@@ -115,7 +213,7 @@ def test_vmc_turns_the_avatars_head_as_the_subject_does(receiver):
 def test_an_absent_receiver_stops_nothing_and_gets_frames_once_it_starts(receiver, protocol):
     address = receiver.getsockname()
     receiver.close()
-    with Sinks(model_of(), destinations=[Destination(protocol, *address)]) as sinks:
+    with Sinks(MODEL, destinations=[Destination(protocol, *address)]) as sinks:
         face = face_of()
         for number in range(200):
             sinks.write(number, 0, [face], None)

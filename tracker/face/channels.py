@@ -30,6 +30,8 @@ class Channel:
     """Its CSV columns, by default its name. One with `{}` stands for a column for each landmark."""
     scale: float = 1.0
     """From its own unit to the CSV's."""
+    keys: tuple[str, ...] = ()
+    """Its values' names, if it is a mapping."""
     label: str = ""
     """Its name in the window's panel, if it is shown there."""
 
@@ -64,7 +66,7 @@ def _gaze(name: str, attribute: str, unit: str, axes: str) -> Channel:
 
 def _units(name: str, unit: str, decimals: int, suffix: str) -> Channel:
     columns = tuple(f"{each}_{suffix}" for each in ACTION_UNITS)
-    return Channel(name, (name,), unit, decimals, (len(columns),), columns)
+    return Channel(name, (name,), unit, decimals, (len(columns),), columns, keys=tuple(ACTION_UNITS))
 
 
 CHANNELS = (
@@ -88,7 +90,7 @@ CHANNELS = (
     _gaze("gaze_0", "direction", "unit vector", "xyz"),
     _gaze("gaze_1", "direction", "unit vector", "xyz"),
     _gaze("gaze_angle", "angles", "radians", "xy"),
-    Channel("blendshapes", ("blendshapes",), "0 to 1", 3, (len(NAMES),), NAMES),
+    Channel("blendshapes", ("blendshapes",), "0 to 1", 3, (len(NAMES),), NAMES, keys=NAMES),
     _units("action_units", "0 to 5", 2, "r"),
     _units("action_units_present", "0 or 1", 0, "c"),
 )

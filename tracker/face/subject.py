@@ -2,28 +2,29 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from tracker.arrays import Array, Points
 from tracker.face.camera import Camera
-from tracker.face.expression import Neutral
+from tracker.face.expression import ExpressionReader
 from tracker.face.face import Face
-from tracker.face.pose import find_pose, pose_model
-from tracker.model import ibug
+from tracker.face.gaze import gaze_along, place_eyes, sight_rotation
+from tracker.face.pose import head_pose
+from tracker.model.face_heads import bundled_heads
 from tracker.model.model import Model
 
 
 class Subject:
     """Remembers one person's resting face, which learns from every frame."""
 
-    def __init__(self, model: Model, camera: Camera, id: int) -> None:
+    def __init__(self, model: Model, camera: Camera, id: int, smoothing: float = 1.0) -> None:
         self.id = id
-        self._pose_model = model.shape3d and pose_model(model.shape3d, model.scheme)
-        self._is_ibug = set(ibug.GROUPS) <= set(model.scheme.groups)
-        self._camera = camera
-        self._neutral = Neutral()
+        self._camera, self._estimate_pose = camera, head_pose(model)
+        self._reader = ExpressionReader(smoothing)
 
     def recalibrate(self) -> None:
         """Take the face in the next frames as neutral."""
-        self._neutral = Neutral(posed=True)
+        self._reader.recalibrate()
 
     def face(
         self,
@@ -33,15 +34,24 @@ class Subject:
         seconds: float,
         frame_size: tuple[int, int],
     ) -> Face:
-        """The face at `points`. Each of the heads' `outputs` fills the field of its name, if there is one."""
-        camera = self._camera
-        face = Face(points, self.id, confidence, seconds, frame_size, camera)
-        for name in outputs.keys() & Face.__dataclass_fields__.keys():
-            setattr(face, name, outputs[name])
-        if self._pose_model:
-            face.pose, face.points3d, unposed = find_pose(
-                self._pose_model, points, camera.intrinsics(frame_size), camera.known
+        """The face at `points`, with the `outputs` of `Fitter.predict`."""
+        camera, heads, shapes = self._camera, outputs.get("heads"), None
+        face = Face(
+            points, self.id, confidence, seconds, frame_size, camera, visibility=outputs.get("visibility")
+        )
+        if heads is not None:
+            face.blendshapes, face.action_units, face.expression, pupils, gaze = self._reader.read(
+                heads, seconds
             )
-            if self._is_ibug:
-                face.expression = self._neutral.read(unposed, seconds)
+            face.pupils, *direction = place_eyes(points, bundled_heads().mean, pupils, gaze)
+            shapes = np.asarray(face.blendshapes)
+        if self._estimate_pose:
+            face.pose, face.points3d = self._estimate_pose(
+                points, camera, frame_size, face.visibility, shapes
+            )
+        if heads is not None:
+            in_camera = camera.known and face.pose
+            face.gaze = gaze_along(
+                *(sight_rotation(in_camera.position) @ direction if in_camera else direction)
+            )
         return face

@@ -10,11 +10,14 @@ from tracker.arrays import Array, Points
 from tracker.errors import TrackerError
 from tracker.fit.cascade import Cascade
 from tracker.fit.detect import Proposal, Proposer
+from tracker.fit.heads import HeadRunner
 from tracker.fit.result import Fit, mean_fit
 from tracker.fit.search import Search
 from tracker.fit.state import State
 from tracker.fit.step import Predictor, Step
 from tracker.fit.tiles import PARTS, Tile, plan, whole
+from tracker.model.face_heads import bundled_heads
+from tracker.model.ibug import is_ibug
 from tracker.model.model import Model
 from tracker.warp.warper import Warper
 
@@ -36,6 +39,7 @@ class Fitter:
 
             self.search = ClassicSearch(model, self.cascade, warper)
         self.verifier = Predictor(model.verifier, model.scheme, state, warper) if model.verifier else None
+        self.heads = HeadRunner(bundled_heads(), model.scheme) if is_ibug(model.scheme) else None
         self.proposer = Proposer(model.detector) if model.detector else None
         self.thresholds = model.thresholds
         self._scheme = model.scheme
@@ -87,7 +91,8 @@ class Fitter:
 
     def predict(self, image: Array, fit: Fit) -> dict[str, Array | None]:
         """What the verifier and the heads say of a finished fit, by name."""
-        return {"visibility": fit.visibility(image.shape[1], image.shape[0])}
+        heads = self.heads(image, fit.points) if self.heads else None
+        return {"visibility": fit.visibility(image.shape[1], image.shape[0]), "heads": heads}
 
     def detect(self, image: Array, known: Sequence[Fit], frame: int | None = None) -> list[Fit]:
         """The objects in a video frame other than those `known`: from that frame's share of each scan, or

@@ -10,7 +10,14 @@ BACKENDS = ("any", "v4l2", "msmf", "dshow", "avfoundation", "gstreamer")
 DATA_FORMATS = ("csv", "jsonl", "npz")
 VIDEO_FORMATS = ("mp4", "mov", "mkv", "avi")
 PICTURE_FORMATS = ("jpg", "jpeg", "png")
-PORTS = {"opentrack": 4242, "faceosc": 8338, "vmc": 39539}
+PORTS = {
+    "opentrack": 4242,
+    "faceosc": 8338,
+    "vmc": 39539,
+    "perfectsync": 39539,
+    "ifacialmocap": 49983,
+    "livelink": 11111,
+}
 _ROUNDING = 1e-6
 
 

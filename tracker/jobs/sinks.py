@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tracker.io.sources import Source
     from tracker.model.model import Model
 
+TAKE_SUFFIX = ".livelink.csv"
 SUFFIXES = [f".{name}" for name in (*DATA_FORMATS, *VIDEO_FORMATS)]
 
 
@@ -79,7 +80,13 @@ class Sinks:
                 self.add(Sender(destination, model))
             for path in map(Path, outputs):
                 suffix = ".jsonl" if path == STDOUT else path.suffix.lower()
-                if suffix not in WRITERS:
+                if path.name.lower().endswith(TAKE_SUFFIX):
+                    from tracker.io.streams import check_model
+                    from tracker.io.streams.livelink import TakeWriter
+
+                    check_model(model, "livelink")
+                    self.add(TakeWriter(path))
+                elif suffix not in WRITERS:
                     from tracker.io.overlay import OverlayWriter
 
                     self.add(OverlayWriter(path, model, source))

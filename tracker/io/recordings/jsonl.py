@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,7 +51,10 @@ def _describe(face: Face) -> dict[str, Any]:
     for channel in CHANNELS:
         field, *inner = channel.path
         if not inner or getattr(face, field) is None:
-            described[field] = getattr(face, field)
+            value = getattr(face, field)
+            described[field] = (
+                dict(zip(value, np.asarray(value), strict=True)) if isinstance(value, Mapping) else value
+            )
         else:
             described.setdefault(field, {})[inner[0]] = channel.of(face)
     return described
@@ -86,6 +89,8 @@ def _row(layout: Layout, face: dict[str, Any]) -> Array:
         value: Any = face
         for key in channel.path:
             value = None if value is None else value.get(key)
+        if isinstance(value, dict):
+            value = [value[key] for key in channel.keys]
         if value is not None and (value := np.array(value, np.float64)).shape != channel.sizes(layout.count):
             raise ValueError(f"{channel.name} has the shape {value.shape}")
         values.append(value)

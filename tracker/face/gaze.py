@@ -1,0 +1,39 @@
+"""Pupils and gaze, from the heads' outputs, and the axes that gaze is given in."""
+
+import math
+
+import numpy as np
+
+from tracker.arrays import Array, Points
+from tracker.compiled.jit import kernel
+from tracker.face.face import Gaze
+
+
+@kernel
+def place_eyes(
+    points: Points, mean: Points, offsets: Array, direction: Array
+) -> tuple[Points, float, float, float]:
+    """The (2, 2) pupils and the gaze's x, y and z, for values in the axes of the heads' `mean` shape."""
+    scale_rotation = 0j
+    for i in range(len(points)):
+        scale_rotation += complex(points[i, 0], points[i, 1]) * complex(mean[i, 0], -mean[i, 1]) / len(points)
+    pupils = np.empty((2, 2), np.float32)
+    for eye in range(2):
+        pupil = scale_rotation * complex(offsets[2 * eye], offsets[2 * eye + 1])
+        for i in range(36 + 6 * eye, 42 + 6 * eye):
+            pupil += complex(points[i, 0], points[i, 1]) / 6
+        pupils[eye, 0], pupils[eye, 1] = pupil.real, pupil.imag
+    across = complex(direction[0], direction[1]) * scale_rotation / abs(scale_rotation)
+    return pupils, across.real, across.imag, direction[2]
+
+
+def gaze_along(x: float, y: float, z: float) -> Gaze:
+    """The inverse of `Gaze.direction`, for a vector of any length."""
+    return Gaze(math.degrees(math.atan2(-x, math.hypot(y, z))), math.degrees(math.atan2(y, -z)))
+
+
+def sight_rotation(position: Array) -> Array:
+    """(3, 3): from axes whose z is the line of sight to `position`, to the camera's."""
+    x, y, z = (position / math.hypot(*position.tolist())).tolist()
+    k = 1 / (1 + z)
+    return np.array([[1 - k * x * x, -k * x * y, x], [-k * x * y, 1 - k * y * y, y], [-x, -y, z]])
