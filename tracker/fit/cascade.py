@@ -1,5 +1,6 @@
 """The default search: cascaded regression, after Xiong and De la Torre's supervised descent (2013)."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -34,13 +35,18 @@ class Cascade:
         """Bring the state's points close enough to follow from."""
         self._run(image, 0, max(self.schedule.track_from, self.schedule.coarse))
 
-    def follow(self, image: Array, start: Points) -> None:
-        first = self.schedule.track_from
+    def follow(self, image: Array, start: Points, moved: float = math.inf) -> None:
+        schedule, steps = self.schedule, self.steps
         self.state.points[:] = start
         self.state.load_roi(image)
-        if self.steps[first]() > self.schedule.astray:
-            self._run(image, 0, first + 1)
-        for step in self.steps[first + 1 :]:
+        first = schedule.settled_from
+        if not (
+            first > schedule.track_from and moved < schedule.settled and steps[first]() < schedule.settled
+        ):
+            first = schedule.track_from
+            if steps[first]() > schedule.astray:
+                self._run(image, 0, first + 1)
+        for step in steps[first + 1 :]:
             step()
 
     def converge(self, image: Array, start: Points) -> None:

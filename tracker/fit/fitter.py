@@ -51,9 +51,9 @@ class Fitter:
         grades = self.verifier.values[1:].copy() if self.verifier else np.empty(0)
         return Fit(state.points.copy(), score if inside else -math.inf, centre, radius, grades)
 
-    def follow(self, image: Array, start: Points) -> Fit:
+    def follow(self, image: Array, start: Points, moved: float = math.inf) -> Fit:
         """Fit from a close start, such as the previous frame's fit."""
-        self.search.follow(image, start)
+        self.search.follow(image, start, moved)
         return self._verify()
 
     def recover(self, image: Array, start: Points) -> Fit:

@@ -60,7 +60,8 @@ def from_format_1(old: Json, arrays: dict[str, Array]) -> Json:
     return old | {
         "scheme": old["scheme"] | {"groups": [asdict(group) for group in groups]},
         "stages": [_stage(stage, count, arrays) for stage in old["stages"]],
-        "schedule": _SCHEDULE | {"track_from": old["track_from"], "restarts": restarts},
+        "schedule": _SCHEDULE
+        | {"track_from": old["track_from"], "restarts": restarts, "settled_from": 0, "settled": 0.022},
         "thresholds": _THRESHOLDS,
         "roi": _ROI,
         "verifier": criterion and {"regressor": _regressor(criterion, count, arrays), "outputs": [score]},

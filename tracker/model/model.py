@@ -61,7 +61,8 @@ class Model:
                 part.regressor.check_points(self.scheme.count)
         if self.verifier and self.verifier.outputs not in ((SCORE,), verifier_outputs(self.scheme.count)):
             raise TrackerError("the verifier must give a score, alone or with the error and visibility")
-        if (self.search == "cascade" or self.detector) and self.schedule.track_from >= len(self.cascade):
+        first = max(self.schedule.track_from, self.schedule.settled_from)
+        if (self.search == "cascade" or self.detector) and first >= len(self.cascade):
             raise TrackerError("it has no cascade stage to track from")
 
     @property

@@ -17,6 +17,10 @@ class Schedule:
     """The stages that run before a detection is first verified."""
     astray: float = 0.2
     """If stage `track_from` moves the points further than this, the coarser stages run too."""
+    settled_from: int = 0
+    settled: float = 0.022
+    """An object that moved less than `settled` in the last frame begins at the stage `settled_from`, if that
+    is past `track_from`. If that stage moves it further, the fit goes on from `track_from` after all."""
     restarts: int = 6
     """A still's points are the mean of this many fits from nearby starts, and as many in its mirror."""
     restart_stages: int = 4

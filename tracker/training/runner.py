@@ -48,6 +48,11 @@ class CascadeRunner:
         with suppress(_ReachedError):
             (self.cascade.follow if tracking else self.cascade.converge)(image, as_points(start))
 
+    def run_settled(self, image: Array, start: ComplexShape) -> None:
+        """Fit as in a video frame after one in which nothing moved."""
+        with suppress(_ReachedError):
+            self.cascade.follow(image, as_points(start), moved=0)
+
     def read(self, codes: Array) -> None:
         """Encode the regressor's features at the present points."""
         self._sampler.read()

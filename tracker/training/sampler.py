@@ -136,11 +136,10 @@ class TrainingSet:
         unposed = np.where(kind < 0.6, as_complex(self.mean), others)
         return self.displaced(unposed, truths, rng.uniform(0.03, 0.22, len(truths)), rng)
 
-    def tracked(self, truths: ComplexShape, rng: Generator) -> ComplexShape:
+    def tracked(self, truths: ComplexShape, rng: Generator, size: float = 1.0) -> ComplexShape:
         """Starts as the previous frame gives them: nearly the same pose, but perhaps another expression."""
         count, own = len(truths), self.unposed(truths, truths)
         changes = rng.choice(self.shapes, (count, 4)) - own[:, None]
         change = changes[np.arange(count), np.abs(changes).sum(-1).argmin(1)]
-        return self.displaced(
-            own + rng.random((count, 1)) * change, truths, 0.01 + 0.1 * rng.random(count) ** 2, rng
-        )
+        spread = size * (0.01 + 0.1 * rng.random(count) ** 2)
+        return self.displaced(own + size * rng.random((count, 1)) * change, truths, spread, rng)

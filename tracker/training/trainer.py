@@ -147,7 +147,11 @@ def _trained(
         shape = learn_shape_model(shapes, config.shape_modes, rng)
         wholes = [_Whole(example, example.points) for example in examples]
         appearance = learn_appearance(wholes, shape, scheme, config.appearance, rng)
-    schedule = Schedule(config.track_from, restarts=Schedule.restarts if config.search == "cascade" else 0)
+    schedule = Schedule(
+        config.track_from,
+        settled_from=config.settled_from,
+        restarts=Schedule.restarts if config.search == "cascade" else 0,
+    )
     classic: tuple[PixelStage | ProfileStage, ...] = ()
 
     def assembled(*cascade: CascadeStage) -> Model:

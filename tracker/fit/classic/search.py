@@ -115,7 +115,7 @@ class ClassicSearch:
         self._iterate = Iteration(model.search, model.stages, model.appearance, model.scheme, warper)
         self._cascade, self._state = cascade, cascade.state
 
-    def follow(self, image: Array, start: Points) -> None:
+    def follow(self, image: Array, start: Points, moved: float = np.inf) -> None:
         self._state.points[:] = self._iterate(image, start)
         self._state.load_roi(image)
 

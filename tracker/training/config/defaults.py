@@ -90,8 +90,9 @@ def completed(config: Config, shapes: Array, scheme: Scheme) -> Config:
         raise TrackerError(
             f"samples cannot be {config.samples} with these stages: at most {_MAX_BYTES // each:.0f}"
         )
-    if config.track_from >= len(stages):
-        raise TrackerError(f"track_from cannot be {config.track_from}: the stages are 0 to {len(stages) - 1}")
+    for key in "track_from", "settled_from":
+        if (first := getattr(config, key)) >= len(stages):
+            raise TrackerError(f"{key} cannot be {first}: the stages are 0 to {len(stages) - 1}")
     chosen: dict[str, Any] = {
         "contours": [ContourConfig(points=list(c.points), closed=c.closed) for c in scheme.contours],
         "mirror": [(a, b) for a, b in enumerate(scheme.mirror) if a < b],

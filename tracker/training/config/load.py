@@ -15,7 +15,7 @@ MAX_BYTES = 1_000_000
 _VERBATIM = ("data", "backgrounds", "base", "terms", "name", "credit")
 _SET_BY_BASE = (
     *("contours", "mirror", "groups", "anchors", "shape_modes", "appearance", "search", "pixels", "profiles"),
-    *("stages", "track_from", "verifier"),
+    *("stages", "track_from", "settled_from", "verifier"),
 )
 
 

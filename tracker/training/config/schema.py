@@ -142,6 +142,11 @@ class Config(Section):
     track_from: int = Field(
         1, ge=0, description="The first stage that a well-predicted video frame runs, counting from 0."
     )
+    settled_from: int = Field(
+        0,
+        ge=0,
+        description="A later stage than `track_from`, at which a frame begins if the last barely moved.",
+    )
     samples: int | None = Field(
         None,
         ge=5000,

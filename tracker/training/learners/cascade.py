@@ -89,7 +89,9 @@ def collect(
     samples = StageSamples(
         empty_codes(len(fits), regressor, training_set), fits, truths, np.empty(fits.shape, bool)
     )
-    tracked = len(earlier) >= training_set.schedule.track_from
+    schedule = training_set.schedule
+    tracked = len(earlier) >= schedule.track_from
+    settled = len(earlier) >= schedule.settled_from > schedule.track_from
     first = len(earlier) * pictures  # each stage carries on where the last left the series
 
     def work(numbers: range, rng: Generator) -> None:
@@ -106,9 +108,12 @@ def collect(
             training_set.tracked(truths[rows], rng),
             training_set.detected(truths[rows], rng),
         )
+        nudges = training_set.tracked(truths[rows], rng, 0.3) - truths[rows] if settled else None
         poses, errors = training_set.pose(truths[rows])[0], list[Array]()
         for i, row in enumerate(rows):
-            if i % each == 1 and earlier:
+            if nudges is not None and i % each == each - 1 and rng.random() < 0.6:
+                runner.run_settled(batch.pictures[i // each].image, fits[row - each + 1] + nudges[i])
+            elif i % each == 1 and earlier:
                 # Another picture's error: earlier stages do better on examples that they have seen.
                 runner.points[:] = truths[row] + poses[i] * errors[rng.integers(len(errors))] * (
                     0.5 + rng.random()
