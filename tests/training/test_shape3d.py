@@ -3,16 +3,15 @@ import pytest
 from heads import IBUG, crowd, head, view
 
 from tracker.errors import TrackerError
-from tracker.face.pose import find_pose, pose_model
+from tracker.face.camera import Camera
+from tracker.face.pose import learnt_estimator
 from tracker.model.scheme import Scheme
 from tracker.model.shape3d import Shape3D
 from tracker.training.learners.shape3d import learn_shape3d
 
 
 def angles(shape3d, points):
-    return find_pose(pose_model(shape3d, Scheme(len(points))), points, (500.0, 500.0, 320.0, 240.0), False)[
-        0
-    ][:3]
+    return learnt_estimator(shape3d, Scheme(len(points)))(points, Camera(), (640, 480))[0][:3]
 
 
 @pytest.mark.parametrize("depth", [0.7, 1.4])

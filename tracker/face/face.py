@@ -9,6 +9,7 @@ import numpy as np
 from tracker.arrays import Array, Points
 from tracker.face.blendshapes import PRESENT, ActionUnits, Blendshapes
 from tracker.face.camera import Camera
+from tracker.model.face_mesh import POINTS
 
 
 class Pose(NamedTuple):
@@ -89,6 +90,26 @@ class Face:
     def action_units_present(self) -> Array | None:
         """Whether each of `action_units`, in order, is strong enough to count."""
         return None if self.action_units is None else np.asarray(self.action_units) >= PRESENT
+
+    @property
+    def mesh(self) -> Array | None:
+        """(V, 3) float32 in the axes of `points3d`, or None unless the points are iBUG's 68.
+
+        It is fitted each time that it is read. `Model.mesh` has its triangles and texture coordinates.
+        """
+        # Only iBUG's points have an expression, and recordings keep that too.
+        if (
+            self.expression is None
+            or self.pose is None
+            or self.points3d is None
+            or len(self.points) != POINTS
+        ):
+            return None
+        from tracker.face.mesh import fit_mesh
+
+        sight = self.pose.position if self.camera.known else np.array([0.0, 0.0, 1.0])
+        blendshapes = None if self.blendshapes is None else np.asarray(self.blendshapes)
+        return fit_mesh(self.points3d, self.pose.rotation, self.pose.position, sight, blendshapes)
 
     def project(self, points3d: Array) -> Points | None:
         """The (M, 2) pixels of (M, 3) points near this face, given in mm as `points3d` is."""

@@ -1,9 +1,10 @@
 """Everything that the trainer learns."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from tracker.errors import TrackerError
+from tracker.model import ibug
 from tracker.model.appearance import AppearanceModel
 from tracker.model.classic import PixelStage, ProfileStage
 from tracker.model.detector import Detector
@@ -14,6 +15,9 @@ from tracker.model.scheme import Scheme
 from tracker.model.shape import ShapeModel
 from tracker.model.shape3d import Shape3D
 from tracker.model.stage import CascadeStage, Head, Output
+
+if TYPE_CHECKING:
+    from tracker.model.face_mesh import FaceMesh
 
 SCORE = Output("score")
 """The verifier's first output: the log odds that the points lie on the object."""
@@ -68,3 +72,12 @@ class Model:
     @property
     def cascade(self) -> list[CascadeStage]:
         return [stage for stage in self.stages if isinstance(stage, CascadeStage)]
+
+    @property
+    def mesh(self) -> "FaceMesh | None":
+        """The `triangles` and `uv` of `Face.mesh`, or None unless the points are iBUG's 68."""
+        from tracker.model.face_mesh import (
+            bundled_mesh,
+        )  # late, because the file's reader imports this module
+
+        return bundled_mesh() if ibug.is_ibug(self.scheme) else None
