@@ -1,4 +1,4 @@
-"""A face's mesh, contours or points, and its pose axes, over the video."""
+"""A face's mesh, contours or points, its pose axes and its gaze, over the video."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -8,6 +8,7 @@ import numpy as np
 from tracker.arrays import Array, Points
 from tracker.face.face import Face
 from tracker.geometry import radius
+from tracker.model import ibug
 from tracker.model.model import Model
 from tracker.render import palette
 from tracker.render.painter import ImagePainter, Painter
@@ -15,6 +16,9 @@ from tracker.render.palette import Colour, faded
 
 MODES = ("mesh", "contours", "points")
 _HIDDEN = 0.3
+_SHUT = 0.25  # the openness below which a pupil is not drawn
+_RAY = 1.5  # radii
+_NOSE_TIP, _EYES = 30, slice(36, 48)
 
 Placing = Callable[[Points], Points]
 """From a frame's pixels to a painter's."""
@@ -22,6 +26,29 @@ Placing = Callable[[Points], Points]
 
 def colour_of(face: Face) -> Colour:
     return palette.IDENTITIES[face.id % len(palette.IDENTITIES)]
+
+
+def draw_gaze(painter: Painter, face: Face, place: Placing) -> None:
+    """The pupil of each eye that is open and in view, and a ray from it along the gaze."""
+    if face.pupils is None:
+        return
+    shown = np.ones(2, bool)
+    if face.expression:
+        shown &= np.array([face.expression.eye_right, face.expression.eye_left]) > _SHUT
+    if face.visibility is not None and len(face.visibility) >= _EYES.stop:
+        shown &= face.visibility[_EYES].reshape(2, -1).mean(1) > 0.5
+    pupils, weight = face.pupils[shown], _weight(place(face.points))
+    if face.gaze:
+        ends = pupils + _RAY * radius(face.points) * face.gaze.direction[:2]  # no perspective, as the axes
+        rays = np.stack([place(pupils), place(ends)], axis=1)
+        painter.lines(rays, 4 * weight, palette.SHADOW)
+        painter.lines(rays, 2 * weight, palette.GAZE)
+    painter.dots(place(pupils), 2.6 * weight, palette.GAZE)
+
+
+def _weight(points: Points) -> float:
+    """Lines thin with the face, so that a small one is not buried."""
+    return float(np.clip(radius(points) / 90, 0.55, 1.15))
 
 
 class Overlay:
@@ -39,14 +66,17 @@ class Overlay:
 
     @cached_property
     def _tip(self) -> Array | slice:
+        if ibug.is_ibug(self._model.scheme):
+            return np.array([_NOSE_TIP])
         shape3d = self._model.shape3d
         return shape3d.mean[:, 2].argmin(0, keepdims=True) if shape3d else slice(None)
 
     def draw(self, painter: Painter, faces: Sequence[Face], mode: str, place: Placing = np.asarray) -> None:
-        """Each face's shape, and its id if there are several."""
+        """Each face's shape and gaze, and its id if there are several."""
         for face in faces:
             points = place(face.points)
             self.draw_shape(painter, points, mode, colour_of(face), face.visibility)
+            draw_gaze(painter, face, place)
             if len(faces) > 1:
                 x, y = points[:, 0].mean(), points[:, 1].max() + 16
                 painter.dots(np.array([x, y]), 11, palette.PANEL)
@@ -61,8 +91,8 @@ class Overlay:
     def draw_shape(
         self, painter: Painter, points: Points, mode: str, colour: Colour, visibility: Array | None = None
     ) -> None:
-        """Hidden points are dimmer. Lines thin with the face, so that a small one is not buried."""
-        weight = float(np.clip(radius(points) / 90, 0.55, 1.15))
+        """Hidden points are dimmer."""
+        weight = _weight(points)
         if len(points) != self._count or (mode == "contours" and not len(self._contours)):
             mode = "points"
         hidden = np.zeros(len(points), bool) if visibility is None else visibility < 0.5

@@ -27,7 +27,7 @@ class SyntheticClip:
         rng = np.random.default_rng(seed)
         self._cycles = np.concatenate([(1, 2, 1, 2), rng.integers(2, 6, MOVING_MODES)])
         self._phases = np.pi * rng.integers(0, 2, len(self._cycles))
-        self._backdrop = _backdrop(*size)
+        self._backdrop = backdrop(*size)
         self._mesh, self._opacity = margin_first(appearance), feather(appearance)
 
         # Appearance modes mix shape with lighting. To keep the light steady, move the shape modes,
@@ -63,7 +63,7 @@ class SyntheticClip:
         return cv2.blendLinear(cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR), self._backdrop, opacity, 1 - opacity)
 
 
-def _backdrop(width: int, height: int) -> Array:
+def backdrop(width: int, height: int) -> Array:
     """A studio's wall, lit from behind the subject."""
     x, y = np.linspace(-1, 1, 64), np.linspace(-1, 1, 48)[:, None]
     glow = np.exp(-1.3 * (x**2 + 0.7 * y**2))[:, :, None]

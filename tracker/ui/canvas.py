@@ -74,6 +74,11 @@ class Canvas:
         self._bind((id(image), shrunk), image, _GREY if image.ndim == 2 else _BGRA, mipmaps=shrunk)
         self._draw_quad(Box(*(side * self.scale for side in box)), palette.WHITE)
 
+    def texture(self, name: int, box: Box) -> None:
+        """Draw a texture that is already in OpenGL, with its first row at the top."""
+        GL.glBindTexture(GL.GL_TEXTURE_2D, name)
+        self._draw_quad(Box(*(side * self.scale for side in box)), palette.WHITE)
+
     def text(
         self,
         text: str,

@@ -6,7 +6,9 @@ from pathlib import Path
 from tracker.io.sources import Frame, Source
 from tracker.jobs.record import record
 from tracker.jobs.sinks import Sinks
+from tracker.model import ibug
 from tracker.model.model import Model
+from tracker.render.performance import Performance
 from tracker.render.synthetic import FPS, SyntheticClip
 from tracker.track.tracker import Tracker
 from tracker.ui.saving import free_paths
@@ -15,8 +17,14 @@ log = logging.getLogger(__name__)
 
 
 def demo_source(model: Model, seconds: float) -> Source:
-    clip, count = SyntheticClip(model.appearance), max(round(seconds * FPS), 1)
-    frames = (Frame(number, seconds, image) for number, (seconds, image, _) in enumerate(clip.frames(count)))
+    """A 3D head's performance for a face model, and any other model's own appearance modes."""
+    count = max(round(seconds * FPS), 1)
+    if ibug.is_ibug(model.scheme):
+        performance = Performance()
+        images = (performance.frame(number / FPS) for number in range(count))
+    else:
+        images = (image for _, image, _ in SyntheticClip(model.appearance).frames(count))
+    frames = (Frame(number, number / FPS, image) for number, image in enumerate(images))
     return Source("the demo", lambda _: frames, fps=FPS, count=count)
 
 

@@ -1,4 +1,4 @@
-"""The live view's panels: speed and confidence, pose and expression, and the shape-free texture."""
+"""The live view's panels: speed, pose, expression, blendshapes and the shape-free texture."""
 
 import statistics
 import time
@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.face.blendshapes import NAMES
 from tracker.face.channels import CHANNELS
 from tracker.face.face import Face
 from tracker.model.appearance import AppearanceModel
@@ -18,6 +19,11 @@ from tracker.ui.canvas import Box, Canvas
 from tracker.ui.view import View, whole
 from tracker.ui.widgets import MARGIN, PADDING, meter, shortened
 from tracker.warp.warper import Warper
+
+FIGURES = Box(MARGIN, MARGIN, 236, 82)
+READINGS_WIDTH = 184
+BARS, FAINTEST = 8, 0.1
+"""The most blendshapes that are shown, and the least value."""
 
 
 class Speed:
@@ -40,7 +46,7 @@ class Speed:
 
 def draw_figures(canvas: Canvas, figures: Sequence[tuple[str, str]], footnote: str) -> None:
     """Large numbers over their names, at the top left."""
-    canvas.panel(Box(MARGIN, MARGIN, 236, 82))
+    canvas.panel(FIGURES)
     for column, (value, name) in enumerate(figures):
         x = MARGIN + PADDING + (0, 58, 138)[column]
         canvas.text(value, x, MARGIN + 22, 22)
@@ -48,16 +54,16 @@ def draw_figures(canvas: Canvas, figures: Sequence[tuple[str, str]], footnote: s
     canvas.text(shortened(canvas, footnote, 212, 11), MARGIN + PADDING, MARGIN + 66, 11, palette.ACCENT)
 
 
-def draw_readings(canvas: Canvas, face: Face) -> None:
-    """One face's labelled channels, at the top right: angles as figures, and the rest as meters."""
+def draw_readings(canvas: Canvas, face: Face) -> float:
+    """One face's labelled channels at the top right, angles as figures and the rest as meters. Return the
+    panel's bottom."""
     shown = [(each, value) for each in CHANNELS if each.label and (value := each.of(face)) is not None]
     angles = [(each, value) for each, value in shown if each.unit == "degrees"]
     meters = [(each, value) for each, value in shown if each.unit != "degrees"]
     if not shown:
-        return
-    width = 184
-    left, y = canvas.width - MARGIN - width + PADDING, MARGIN + 20
-    canvas.panel(Box(left - PADDING, MARGIN, width, 56 + 21 * len(meters)))
+        return 0
+    left, y, height = canvas.width - MARGIN - READINGS_WIDTH + PADDING, MARGIN + 20, 56 + 21 * len(meters)
+    canvas.panel(Box(left - PADDING, MARGIN, READINGS_WIDTH, height))
     for column, (channel, value) in enumerate(angles):
         canvas.text(f"{round(value)}°", left + 26 + 54 * column, y, 17, align=0.5)
         canvas.text(channel.label, left + 26 + 54 * column, y + 20, 11, palette.MUTED, align=0.5)
@@ -70,6 +76,25 @@ def draw_readings(canvas: Canvas, face: Face) -> None:
             value,
             palette.RED if blinking else colour_of(face),
         )
+    return MARGIN + height
+
+
+def strongest(blendshapes: Array) -> list[int]:
+    """The shapes to show, in ARKit's order, so that bars do not swap places as they rise and fall."""
+    return sorted(i for i in np.argsort(-blendshapes)[:BARS].tolist() if blendshapes[i] >= FAINTEST)
+
+
+def draw_blendshapes(canvas: Canvas, face: Face, top: float) -> None:
+    """The strongest blendshapes as named bars, under the readings."""
+    values = np.asarray(face.blendshapes)
+    shown, width = strongest(values), READINGS_WIDTH - 2 * PADDING
+    left = canvas.width - MARGIN - PADDING - width
+    canvas.panel(Box(left - PADDING, top, READINGS_WIDTH, 34 + 20 * len(shown)))
+    canvas.text("blendshapes" if shown else "blendshapes: at rest", left, top + 16, 11, palette.MUTED)
+    for row, shape in enumerate(shown):
+        y = top + 37 + 20 * row
+        canvas.panel(Box(left, y - 8, width * values[shape], 16), palette.faded(colour_of(face), 0.42), 4)
+        canvas.text(NAMES[shape], left + 5, y, 11)
 
 
 class TexturePanel:

@@ -28,6 +28,7 @@ KEYS = {
     "M": "mesh",
     "T": "texture",
     "P": "pose",
+    "D": "3D head",
     "N": "neutral",
     "X": "reset",
     "Space": "pause",
@@ -36,7 +37,7 @@ KEYS = {
     "H": "hide",
     "Q": "quit",
 }
-REPLAY_KEYS = {key: KEYS.get(key, "step") for key in ("M", "T", "P", "Space", "Right", "S", "H", "Q")}
+REPLAY_KEYS = {key: KEYS.get(key, "step") for key in ("M", "T", "P", "D", "Space", "Right", "S", "H", "Q")}
 NOTICE_SECONDS = 3.0
 TICK = 0.1  # the longest that the window goes undrawn
 
@@ -111,6 +112,8 @@ class LiveView:
                 self.scene.show_texture ^= True
             case "p":
                 self.scene.show_pose ^= True
+            case "d":
+                self.scene.show_head ^= True
             case "h":
                 self.scene.show_panels ^= True
             case "space" | "right":

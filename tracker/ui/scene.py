@@ -9,6 +9,7 @@ from tracker.render import overlay
 from tracker.render.palette import Colour
 from tracker.ui import hud, widgets
 from tracker.ui.canvas import Box, Canvas
+from tracker.ui.head import HeadPanel
 from tracker.ui.view import View, whole
 from tracker.warp.warper import Warper
 
@@ -21,8 +22,10 @@ class Scene:
     ) -> None:
         self._count, self._caption, self._keys, self._mirrored = model.scheme.count, caption, keys, mirrored
         self._overlay, self._texture = overlay.Overlay(model), hud.TexturePanel(model.appearance, warper)
+        self._head = HeadPanel()
         self.speed = hud.Speed()
-        self.mode, self.show_texture, self.show_pose, self.show_panels = overlay.MODES[0], False, True, True
+        self.mode, self.show_texture = overlay.MODES[0], False
+        self.show_pose = self.show_head = self.show_panels = True
 
     def next_mode(self) -> None:
         self.mode = overlay.MODES[(overlay.MODES.index(self.mode) + 1) % len(overlay.MODES)]
@@ -43,7 +46,13 @@ class Scene:
             figures = [(self.speed.rate, "fps"), (self.speed.fit, "ms to fit"), (confidence, "confidence")]
             hud.draw_figures(canvas, figures, self._caption)
             if first and self.show_pose:
-                hud.draw_readings(canvas, first)
+                below = hud.draw_readings(canvas, first)
+                if first.blendshapes:
+                    hud.draw_blendshapes(canvas, first, below + widgets.GAP)
+            if first and self.show_head:
+                top = hud.FIGURES.y + hud.FIGURES.height + widgets.GAP
+                side = min(hud.FIGURES.width, 0.3 * canvas.height, 0.25 * canvas.width)
+                self._head.draw(canvas, first, Box(hud.FIGURES.x, top, side, side), mirrored=self._mirrored)
             bottom = widgets.key_bar(canvas, self._keys)
         if first and self.show_texture and len(first.points) == self._count:
             self._texture.draw(canvas, image, first.points, bottom, mirrored=self._mirrored)

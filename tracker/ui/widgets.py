@@ -11,6 +11,7 @@ _ROW = 26
 
 MARGIN = 12
 PADDING = 12
+GAP = 8
 
 
 def key_bar(canvas: Canvas, keys: Sequence[tuple[str, str]], room: float | None = None) -> float:
