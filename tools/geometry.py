@@ -1,22 +1,23 @@
 """Rotations, alignment and depth maps, in the camera's axes: X image-right, Y down, Z away."""
 
 import math
-from typing import Any
 
 import numba
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-Array = np.ndarray[Any, Any]
+from tracker.arrays import Array as Array
+from tracker.face.rotation import rotation_matrix
+from tracker.geometry import radius as radius
+
 FAR = 1e9
 Y_UP_TO_CAMERA = np.array([1, -1, -1], np.float32)
 """Multiplies the vertices of a mesh that has y up and z forward, so that it faces the camera."""
 
 
 def rotation(yaw: float, pitch: float, roll: float = 0) -> Array:
-    """Rx(pitch) Ry(yaw) Rz(roll), in degrees. Positive is to the subject's right, nose down and clockwise."""
-    return Rotation.from_euler("XYZ", (pitch, yaw, roll), degrees=True).as_matrix()
+    return rotation_matrix(yaw, pitch, roll)
 
 
 def euler_angles(matrix: Array) -> Array:
@@ -24,11 +25,6 @@ def euler_angles(matrix: Array) -> Array:
     angles = Rotation.from_matrix(matrix).as_euler("XYZ", degrees=True)[[1, 0, 2]]
     other = (angles * (-1, 1, 1)) % 360 - 180
     return min(angles, other, key=lambda solution: np.abs(solution[1:]).sum())
-
-
-def radius(points: Array) -> Array:
-    """The RMS distance of (..., N, D) points from their centre."""
-    return np.sqrt(points.var(axis=-2).sum(axis=-1))
 
 
 def unit(vectors: Array) -> Array:

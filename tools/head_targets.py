@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tools.geometry import rotation
 from tracker.arrays import Array, Points
 from tracker.face.blendshapes import NAMES, SHAPE_PARTS, TWINS, UPPER_FACE, indices
-from tracker.face.rotation import rotation_matrix
 from tracker.geometry import as_complex, similarity
 from tracker.model.face_heads import PARTS
 from tracker.model.scheme import Scheme
@@ -18,7 +18,7 @@ _BELIEF = (
     (1.0, 55, 99.6, ("eyeBlink",)),
     (1.0, 35, 99.9, ("mouthSmile", "mouthUpperUp", "jawOpen")),
     (0.5, 35, 99.9, ("eyeLookIn", "eyeLookOut")),
-    (0.6, 55, 99.9, ("browInnerUp", "browOuterUp")),
+    (0.4, 55, 99.9, ("browInnerUp", "browOuterUp")),
     (0.5, 80, 99.9, ("mouthPucker",)),
     (0.15, 65, 100, ("eyeLookDown", "eyeLookUp", "eyeSquint", "eyeWide", "browDown", "mouthLowerDown")),
     (
@@ -61,7 +61,8 @@ class Targets:
         rendered = np.isfinite(labels["eye_angles"]).all()
         gaze = np.zeros(3)
         if rendered:
-            gaze = -(rotation_matrix(*labels["pose"]) @ rotation_matrix(*labels["eye_angles"], 0))[:, 2]
+            shapes = shapes.clip(0, 1)
+            gaze = -(rotation(*labels["pose"]) @ rotation(*labels["eye_angles"]))[:, 2]
         else:
             shapes = ((np.nan_to_num(shapes) - self._rest) / (self._full - self._rest)).clip(0, 1)
         if picture.flipped:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tools import blendshapes
 from tools.geometry import Array
+from tracker.face import blendshapes
 
 IDENTITY_MODES = 50
 FACE, SKIN = slice(0, 9409), slice(0, 11248)

@@ -29,11 +29,12 @@ def main() -> None:
     parser.add_argument("--people", type=int, default=2600)
     parser.add_argument("--each", type=int, default=20, help="renderings of each person")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--drills", action="store_true", help="near-frontal mixes of shapes, for the heads")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     labels, photos, output = table.read([arguments.labels]), arguments.labels.parent, arguments.output
     people = cast(labels, photos, arguments.attributes, arguments.people)
-    studio = Studio(arguments.ict, arguments.backgrounds)
+    studio = Studio(arguments.ict, arguments.backgrounds, drills=arguments.drills)
     dresser, shards = Dresser(studio.template), []
     dresser.fitter.calibrate(labels["points"][people[::10]], labels["known"][people[::10]])
     for first in range(0, len(people), SHARD):

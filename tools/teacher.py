@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tools import blendshapes
 from tools.geometry import Y_UP_TO_CAMERA, Array, align, euler_angles, mirror_indices, radius
 from tools.markup import Markup
+from tracker.face import blendshapes
 
 FACE_VERTICES = 468
 PUPILS = [468, 473]

@@ -1,6 +1,6 @@
 """Train the heads that read gaze and blendshapes from a fitted face.
 
-    python -m tools.train_heads configs/face68.yaml trained_models/face68.model trained_models/face68.heads
+    python -m tools.train_heads configs/face68.yaml DRILLS.npz MODEL trained_models/face68.heads
 
 It prints each output's quality on renderings of people who were held out.
 """
@@ -27,11 +27,19 @@ from tracker.model.face_heads import SIZES, FaceHeads
 from tracker.model.features import Patch, Roi
 from tracker.model.file import write_part
 from tracker.model.model import Model
+from tracker.model.network import Network
 from tracker.model.stage import Head, Output, Regressor
 from tracker.training.config.load import load_config
 from tracker.training.layout import patch_windows, rigid_patch
 from tracker.training.learners.cascade import parameter_basis
-from tracker.training.optimiser import Objective, OptimiserSettings, blank_network, optimise, run_network
+from tracker.training.optimiser import (
+    Objective,
+    OptimiserSettings,
+    Samples,
+    blank_network,
+    optimise,
+    run_network,
+)
 from tracker.training.parallel import in_chunks
 from tracker.training.runner import CascadeRunner, empty_codes, inputs_of
 from tracker.training.sampler import TrainingSet
@@ -39,15 +47,16 @@ from tracker.training.sources import make_training_set, make_validation_set
 from tracker.training.workspace import open_workspace
 
 ROI = Roi(radius=36, margin=0.35)
-RENDERED_SHARE, AUGMENTATION, HELD_OUT = 0.55, 0.55, 150
-FITS, PARAMETERS = 2, 40
+RENDERED_SHARE, DRILL_SHARE, AUGMENTATION, HELD_OUT = 0.25, 0.43, 0.45, 200
+FITS, PARAMETERS = 2, 48
+MAX_GAIN, _CALIBRATION = 2.0, 30_000
 LOSSES = {
-    "pupils": (0.02, 3.0),
-    "gaze": (0.08, 5.0),
-    "upper_shapes": (0.25, 1.0),
+    "pupils": (0.02, 0.7),
+    "gaze": (0.08, 3.0),
+    "upper_shapes": (0.5, 3.0),
     "upper_seen": (0.4, 0.5),
-    "lower_shapes": (0.25, 1.0),
-    "lip_gap": (0.1, 1.0),
+    "lower_shapes": (0.5, 3.0),
+    "lip_gap": (0.1, 0.5),
     "lower_seen": (0.4, 1.0),
 }
 """For each output: the error up to which its loss is quadratic, and its weight."""
@@ -76,12 +85,14 @@ def blank_heads(training_set: TrainingSet, rng: Generator) -> list[Head]:
     basis, gains = parameter_basis(training_set, PARAMETERS)
     outputs = [Output(name, size) for name, size in SIZES.items()]
 
-    def head(patches: Sequence[Patch], outputs: Sequence[Output]) -> Head:
+    def head(patches: Sequence[Patch], outputs: Sequence[Output], filters: int) -> Head:
         count = sum(output.size for output in outputs)
-        network = blank_network(patch_windows(patches), len(basis), count, rng, hidden=160, linear=32)
+        network = blank_network(
+            patch_windows(patches), len(basis), count, rng, hidden=160, linear=32, filters=filters
+        )
         return Head(Regressor(tuple(patches), basis, gains, network), tuple(outputs))
 
-    return [head([*eyes, brows], outputs[:UPPER]), head([lips, cheeks], outputs[UPPER:])]
+    return [head([*eyes, brows], outputs[:UPPER], 32), head([lips, cheeks], outputs[UPPER:], 16)]
 
 
 def collect(
@@ -141,24 +152,39 @@ def head_objective(outputs: Sequence[Output], targets: Array, weights: Array) ->
     return objective, units
 
 
+def calibrated(
+    network: Network, outputs: Sequence[Output], samples: Samples, targets: Array, weights: Array
+) -> Network:
+    """Regression shrinks a doubtful shape toward its mean. Stretch each, so that rest reads 0 and full 1."""
+    rows = slice(_CALIBRATION)
+    found = run_network(network, Samples(samples.codes[rows], samples.extras[rows])).clip(0)
+    scales, biases = network.output.scales.copy(), network.output.biases.copy()
+    names = np.repeat([output.name for output in outputs], [output.size for output in outputs])
+    for column in np.flatnonzero(np.char.endswith(names, "shapes")):
+        value, true, sure = found[:, column], targets[rows, column], weights[rows, column] == 1
+        rest, full = np.median(value[sure & (true == 0)]), np.quantile(value[sure & (true > 0.85)], 0.6)
+        gain = np.clip(1 / (full - rest), 1, MAX_GAIN)
+        scales[column], biases[column] = gain * scales[column], gain * (biases[column] - rest)
+    return replace(network, output=replace(network.output, scales=scales, biases=biases))
+
+
 def report(heads: Sequence[Head], held: Collected, validation: TrainingSet) -> None:
-    found = np.hstack(
+    values = np.hstack(
         [
             run_network(head.regressor.network, inputs_of(codes, held.fits, head.regressor, validation))
             for head, codes in zip(heads, held.codes, strict=True)
         ]
     )[::FITS]
     cuts = np.cumsum(list(SIZES.values()))[:-1]
-    found, truth, weights = (  # type: ignore[assignment]
+    found, truth, weights = (
         dict(zip(SIZES, np.hsplit(each, cuts), strict=True))
-        for each in (found, held.targets[::FITS], held.weights[::FITS])
+        for each in (values, held.targets[::FITS], held.weights[::FITS])
     )
     frontal = (weights["gaze"][:, 0] == 1) & (truth["gaze"][:, 2] < -0.5)
     cosines = (found["gaze"] * truth["gaze"]).sum(1) / np.linalg.norm(found["gaze"], axis=1)
     print(f"Gaze: {np.degrees(np.arccos(cosines[frontal].clip(-1, 1))).mean():.1f} degrees")
-    print(
-        f"Pupils: {abs((found['pupils'] - truth['pupils']).astype(float).view(complex))[frontal].mean():.4f} radii"
-    )
+    distances = abs((found["pupils"] - truth["pupils"]).astype(float).view(complex))
+    print(f"Pupils: {distances[frontal].mean():.4f} radii")
     print("| Shape | Correlation | At rest | At full |\n| --- | --- | --- | --- |")
     for part, chosen in ("upper_shapes", UPPER_FACE), ("lower_shapes", ~UPPER_FACE):
         columns = found[part].clip(0, 1).T, truth[part].T, weights[part].T == 1
@@ -173,7 +199,7 @@ def report(heads: Sequence[Head], held: Collected, validation: TrainingSet) -> N
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in "config", "model", "output":
+    for name in "config", "drills", "model", "output":
         parser.add_argument(name, type=Path)
     parser.add_argument("--samples", type=int, default=700_000)
     parser.add_argument("--epochs", type=float, default=7)
@@ -184,22 +210,25 @@ def main() -> None:
     config, model = load_config(arguments.config), load_model(arguments.model)
     rendered = config.extra[0].model_copy(update={"share": RENDERED_SHARE})
     changes = {
-        "extra": [rendered],
+        "extra": [rendered, rendered.model_copy(update={"share": DRILL_SHARE})],
         "deformations": [],
         "augmentation": AUGMENTATION,
         "samples": arguments.samples,
     }
     config = config.model_copy(update=changes)
     photos, renderings = load_examples(config.data)[0], load_examples(rendered.data)[0]
-    people = people_in(renderings)[-HELD_OUT:]
-    photos, (renderings, held) = split(photos, people)[0], split(renderings, people)
+    drills = load_examples([arguments.drills])[0]
+    people = people_in(drills)[-HELD_OUT:]
+    (photos, _), (renderings, _), (drills, held) = (
+        split(each, people) for each in (photos, renderings, drills)
+    )
     targets = Targets(
         np.array([each.targets["blendshapes"] for each in photos]), model.scheme, model.shape.mean
     )
 
     with open_workspace(arguments.workspace, config.seed) as workspace, threadpool_limits(1):
         geometry, rng = (model.scheme, model.shape.mean, model.schedule, model.roi), workspace.rng("heads")
-        training_set = make_training_set(config, photos, [renderings], geometry, workspace)
+        training_set = make_training_set(config, photos, [renderings, drills], geometry, workspace)
         heads = blank_heads(training_set, rng)
         collected, first = collect(model, training_set, heads, targets, arguments.samples, rng), 0
         for number, (head, codes) in enumerate(zip(heads, collected.codes, strict=True)):
@@ -209,8 +238,11 @@ def main() -> None:
                 head.outputs, collected.targets[:, columns], collected.weights[:, columns]
             )
             samples = inputs_of(codes, collected.fits, regressor, training_set)
-            settings = OptimiserSettings(arguments.epochs, rate=4e-3, dropout=0.1)
+            settings = OptimiserSettings(arguments.epochs, rate=4e-3, dropout=0.05)
             network = optimise(regressor.network, samples, objective, units, settings, rng)
+            network = calibrated(
+                network, head.outputs, samples, collected.targets[:, columns], collected.weights[:, columns]
+            )
             heads[number] = replace(head, regressor=replace(regressor, network=network))
         write_part(
             FaceHeads(model.shape.mean, ROI, tuple(heads), model.provenance), arguments.output, force=True

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from tools import ict
-from tools.blendshapes import INDEX, NAMES, TWINS
 from tools.geometry import Y_UP_TO_CAMERA, euler_angles, rotation
 from tools.heads.backgrounds import read_backgrounds
 from tools.heads.camera import IMAGE_SIZE, Camera
 from tools.heads.expression import deform, random_expression
 from tools.heads.identity import IdentityFitter
 from tools.heads.template import Template
+from tracker.face.blendshapes import INDEX, NAMES, TWINS
 
 
 @pytest.fixture(scope="module")

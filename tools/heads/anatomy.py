@@ -4,12 +4,12 @@ import numpy as np
 from numpy.random import Generator
 
 from tools import ict
-from tools.blendshapes import INDEX, indices
 from tools.geometry import Y_UP_TO_CAMERA, Array, rotation, smoothstep
 from tools.heads.person import Person
 from tools.heads.surface import Surface, sheet, superellipse, tube
 from tools.heads.template import LOWER_LIDS, UPPER_LIDS, Template
 from tools.heads.wrinkles import wrinkle_depths
+from tracker.face.blendshapes import INDEX, indices
 
 NECK_PIVOT = np.array([0, -5, 0], np.float32)
 IRIS_PLANE = 1.3

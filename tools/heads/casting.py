@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tools.blendshapes import indices
 from tools.geometry import Array, pixels_at, radius, unit
 from tools.markup import BROWS, EYES, INNER
 from tools.table import Table
+from tracker.face.blendshapes import indices
 
 
 def at_rest(labels: Table) -> Array:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from tools.blendshapes import INDEX, NAMES, TWINS, indices
 from tools.geometry import Array
 from tools.heads.template import Template
+from tracker.face.blendshapes import INDEX, NAMES, TWINS, indices
 
 FULL_LOOK = 33
 """The degrees of turn at which an eyeLook shape is 1."""
@@ -76,7 +76,10 @@ def random_expression(motion: Array, rng: Generator) -> tuple[Array, Array]:
             if rng.random() < 0.55 and name in PAIRED:
                 shapes[TWINS[INDEX[name]]] = weight * rng.uniform(0.85, 1)
     add_blink(shapes, rng)
-    shapes = make_possible(shapes[TWINS] if rng.random() < 0.5 else shapes, rng)
+    return add_gaze(make_possible(shapes[TWINS] if rng.random() < 0.5 else shapes, rng), rng)
+
+
+def add_gaze(shapes: Array, rng: Generator) -> tuple[Array, Array]:
     gaze = rng.uniform(-1, 1, 2) * (35, 25) if rng.random() < 0.6 else rng.normal(0, (8, 6))
     yaw, pitch = gaze / FULL_LOOK
     shapes[LOOKS] = np.clip([pitch, pitch, -pitch, -pitch, yaw, -yaw, -yaw, yaw], 0, 1)

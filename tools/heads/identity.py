@@ -6,11 +6,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
-from tools.blendshapes import indices
 from tools.geometry import Y_UP_TO_CAMERA, Array, radius
 from tools.heads.template import Template
 from tools.ict import IDENTITY_MODES
 from tools.markup import BROWS, EYES, JAW, POINTS
+from tracker.face.blendshapes import indices
 
 RESIDUAL_SHAPES = "mouthSmile", "mouthFrown", "mouthPress", "eyeSquint", "jawOpen"
 """What a face at rest still shows. They are fitted so that they stay out of the identity."""

@@ -5,12 +5,12 @@ import numpy as np
 from numpy.random import Generator
 
 from tools import ict
-from tools.blendshapes import INDEX
 from tools.geometry import Array, depth_map, rotation, smoothstep
 from tools.heads.camera import Camera
 from tools.heads.person import Person
 from tools.heads.surface import Surface, blob, grid_triangles, sheet, superellipse, tube
 from tools.heads.template import Template
+from tracker.face.blendshapes import INDEX
 
 CHANCES = {
     "glasses": 0.13,

@@ -20,6 +20,7 @@ from tools.heads.camera import (
     random_lights,
     random_pose,
 )
+from tools.heads.drills import drill_expression, drill_pose
 from tools.heads.expression import deform, random_expression, read_motion
 from tools.heads.hair import Hairdresser
 from tools.heads.person import Person
@@ -31,7 +32,9 @@ from tools.markup import in_frame, nudge_jaw, self_visibility
 
 
 class Studio:
-    def __init__(self, ict_folder: Path, backgrounds: Path) -> None:
+    def __init__(self, ict_folder: Path, backgrounds: Path, *, drills: bool = False) -> None:
+        self.draw_expression = drill_expression if drills else random_expression
+        self.draw_pose = drill_pose if drills else random_pose
         self.template = Template(ict_folder / "ict_facekit.npz")
         self.motion = read_motion(ict_folder / "arkit_motion.npz")
         self.backgrounds = read_backgrounds(backgrounds)
@@ -40,8 +43,8 @@ class Studio:
     def shoot(self, person: Person, rng: Generator) -> tuple[Array, dict[str, Any]]:
         """An RGB image and its row of the label table."""
         template = self.template
-        shapes, gaze = random_expression(self.motion, rng)
-        pose, shoulder_pose = random_pose(rng)
+        shapes, gaze = self.draw_expression(self.motion, rng)
+        pose, shoulder_pose = self.draw_pose(rng)
         body = anatomy.in_head_axes(pose.T @ shoulder_pose)
         vertices = deform(template, person.neutral, shapes)
         anatomy.bend_neck(template, vertices, body)

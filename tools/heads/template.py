@@ -6,11 +6,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from tools import ict
-from tools.blendshapes import indices
 from tools.geometry import Array, depth_map, pixels_at, smoothstep, unit, vertex_normals
 from tools.heads.camera import SHADOW_SIZE, light_view
 from tools.ict_markup import ict_markup
 from tools.markup import INNER, resample
+from tracker.face.blendshapes import indices
 
 UPPER_LIDS = [36, 37, 38, 39], [42, 43, 44, 45]
 LOWER_LIDS = [36, 41, 40, 39], [42, 47, 46, 45]

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from tools.blendshapes import INDEX
 from tools.geometry import Array
+from tracker.face.blendshapes import INDEX
 
 SIZE, SPAN = 256, 20
 """In texels and centimetres. skin.frag has the span too."""

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from tools import ict
-from tools.blendshapes import INDEX
 from tools.geometry import Array, smoothstep
 from tools.heads.template import Template
 from tools.markup import resample
+from tracker.face.blendshapes import INDEX
 
 EYE_CENTRES, EYE_RADIUS = np.array([(-3.12, 3.55, 7.88), (3.12, 3.55, 7.88)]), 1.55
 EYE_RINGS = {  # by degrees from the pupil's centre

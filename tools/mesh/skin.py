@@ -5,10 +5,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from tools import ict
-from tools.blendshapes import indices
 from tools.geometry import Array, mirror_indices, smoothstep
 from tools.heads.template import LOWER_LIDS, UPPER_LIDS, Template
 from tools.mesh.decimate import decimate
+from tracker.face.blendshapes import indices
 
 FACE, HEAD, MOUTH, EYE_SOCKETS = range(4)
 REGION_STARTS = 6706, ict.MOUTH_SOCKET.start, ict.MOUTH_SOCKET.stop

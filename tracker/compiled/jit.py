@@ -1,7 +1,7 @@
 """How the project compiles: lazily, cached on disk, and without the GIL."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numba
@@ -67,3 +67,9 @@ structref.define_proxy(Handle, _HandleType, ["value"])
 @kernel
 def _handle(value: tuple[Any, ...]) -> Handle:
     return Handle(value)
+
+
+def bind(function: Any, handle: Handle, *constants: bool | float) -> Callable[[], Any]:
+    """A kernel with its arguments fixed. A call then skips finding their types, which is most of its cost."""
+    arguments = handle, *constants
+    return partial(function.compile(tuple(map(numba.typeof, arguments))), *arguments)

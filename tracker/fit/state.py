@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array, ComplexShape
-from tracker.compiled.jit import Handle, kernel, subkernel
+from tracker.compiled.jit import Handle, bind, kernel, subkernel
 from tracker.fit.roi import (
     LEFT,
     TOP,
@@ -76,6 +76,7 @@ class State:
             self.points.view(np.complex64).ravel(), self.mean.view(np.complex64).ravel(), make_pyramid(roi)
         )
         self._handle = Handle(self.shared)
+        self._place = bind(_place, self._handle, False)
 
     def load_roi(self, image: Array) -> None:
         """Take the surroundings of the current points from a uint8 grey or BGR image."""
@@ -94,7 +95,7 @@ class State:
 
     def place(self) -> tuple[complex, float, bool]:
         """The points' centre and radius, and whether an object there could be seen in the image."""
-        centre, radius = _place(self._handle, False)
+        centre, radius = self._place()
         height, width = self.image.shape[:2]
         reach = 0.25 * radius
         inside = -reach < centre.real < width + reach and -reach < centre.imag < height + reach

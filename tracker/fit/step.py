@@ -1,12 +1,12 @@
 """Running a stage or a head: sample the image under the points, then move them or predict from them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import Handle, kernel
+from tracker.compiled.jit import Handle, bind, kernel
 from tracker.fit.state import Shared, State
 from tracker.fit.strip_features import StripSampler
 from tracker.fit.texture_features import PatchSampler
@@ -19,8 +19,7 @@ from tracker.warp.warper import Warper
 
 class Sampler(Protocol):
     features: Array
-
-    def read(self) -> None: ...
+    read: Callable[[], object]
 
 
 class _Joined:
@@ -30,8 +29,9 @@ class _Joined:
         self._samplers = samplers
         self._parts = [sampler.features for sampler in samplers]
         self.features = np.concatenate(self._parts)
+        self.read: Callable[[], object] = self._read
 
-    def read(self) -> None:
+    def _read(self) -> None:
         for sampler in self._samplers:
             sampler.read()
         np.concatenate(self._parts, out=self.features)
@@ -61,25 +61,27 @@ def _run(handle: Handle, move: bool) -> float:
 
 
 class _Runner:
-    def __init__(self, regressor: Regressor, scheme: Scheme, state: State, warper: Warper) -> None:
+    def __init__(
+        self, regressor: Regressor, scheme: Scheme, state: State, warper: Warper, *, move: bool
+    ) -> None:
         self.sampler = make_sampler(regressor.features, scheme, state, warper)
         self._regressor = pack_regressor(regressor)
-        self._handle = Handle(_Bound(self._regressor, state.shared, self.sampler.features))
+        self._run = bind(_run, Handle(_Bound(self._regressor, state.shared, self.sampler.features)), move)
 
 
 class Step(_Runner):
     def __init__(self, stage: CascadeStage, scheme: Scheme, state: State, warper: Warper) -> None:
-        super().__init__(stage.regressor, scheme, state, warper)
+        super().__init__(stage.regressor, scheme, state, warper, move=True)
 
     def __call__(self) -> float:
         """Move the state's points. Returns how far, in radii."""
         self.sampler.read()
-        return _run(self._handle, True)
+        return self._run()
 
 
 class Predictor(_Runner):
     def __init__(self, head: Head, scheme: Scheme, state: State, warper: Warper) -> None:
-        super().__init__(head.regressor, scheme, state, warper)
+        super().__init__(head.regressor, scheme, state, warper, move=False)
         parts = np.split(self._regressor.network.result, np.cumsum([output.size for output in head.outputs]))
         self.values = self._regressor.network.result[: head.regressor.network.outputs]
         """The last call's outputs, before their activations."""
@@ -88,7 +90,7 @@ class Predictor(_Runner):
     def __call__(self) -> float:
         """Run the head at the state's points. Returns its first output, which for a verifier is the score."""
         self.sampler.read()
-        return _run(self._handle, False)
+        return self._run()
 
     def outputs(self) -> dict[str, Array]:
         """New arrays of the last call's outputs, by name."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import Handle, kernel, subkernel
+from tracker.compiled.jit import Handle, bind, kernel, subkernel
 from tracker.compiled.simd import LANES, Lanes, fill, load, maximum, padded, round_up, sqrt, store
 from tracker.fit.roi import FIXED_POINT, HEIGHT, WIDTH, choose_level
 from tracker.fit.state import Shared, State, pose
@@ -106,6 +106,4 @@ class StripSampler:
             _Sampler(state.shared, directions, *sizes, places, strips, differences, features)
         )
         self.features = features[: definition.size(count)]
-
-    def read(self) -> None:
-        _read(self._handle)
+        self.read = bind(_read, self._handle)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
-from tracker.compiled.jit import Handle, kernel, subkernel
+from tracker.compiled.jit import Handle, bind, kernel, subkernel
 from tracker.compiled.simd import padded
 from tracker.fit.hog import HogBuffers, compute_hog, hog_buffers
 from tracker.fit.roi import FIXED_POINT, HEIGHT, WIDTH, choose_level, halve
@@ -93,10 +93,9 @@ class PatchSampler:
         self._handle = Handle(_Sampler(state.shared, *mesh, self._vertices, texture, hog, *intensities))
         self._pyramid, self._frame, self._warper = state.shared.pyramid, frame, warper
         self._in_software = warper.name == "software"
-        self.fused = self._in_software
-        """Whether one call warps and describes. Only a benchmark wants them apart."""
         self.texture = texture[: frame.mask.size].reshape(frame.mask.shape)
         self.features = hog.values[: patch.size(len(state.points))]
+        self.read = bind(_read, self._handle, True, True) if self._in_software else self.read_in_two_steps
 
     def warp(self) -> None:
         level = _read(self._handle, self._in_software, False)
@@ -105,7 +104,6 @@ class PatchSampler:
             image = self._pyramid.levels[level][: width * height].reshape(height, width)
             self.texture[:] = self._warper.analyse(image, self._frame, self._vertices)
 
-    def read(self) -> None:
-        if not self.fused:
-            self.warp()
-        _read(self._handle, self.fused, True)
+    def read_in_two_steps(self) -> None:
+        self.warp()
+        _read(self._handle, False, True)

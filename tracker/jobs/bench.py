@@ -49,7 +49,7 @@ def _instrument(tracker: Tracker) -> Stopwatch:
 
     def timed(stage: str, step: Any) -> Any:
         if isinstance(step.sampler, PatchSampler):
-            step.sampler.fused = False
+            step.sampler.read = step.sampler.read_in_two_steps
             watch.attach(step.sampler, "warp", "warp")
         return watch.wrap(stage, step)
 
