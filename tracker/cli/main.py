@@ -19,6 +19,7 @@ from tracker.jobs.signals import stop_signals
 COMMANDS = {
     "live": "track a camera, video or stream in a window",
     "record": "track with no window, and save or send the result",
+    "summary": "count the blinks, smiles, talk and head movement in recordings",
     "fit": "fit still images",
     "train": "train a model from labelled images",
     "evaluate": "score a model, or cross-validate a config",

@@ -1,0 +1,1 @@
+"""From recordings to a table of behaviour. docs/summary.md defines each measure."""
