@@ -53,6 +53,12 @@ def camera_matrix(text: str) -> list[list[float]]:
     return [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]
 
 
+def region(text: str) -> list[int]:
+    if re.fullmatch(r"\d{1,5}([\s,;]+\d{1,5}){3}", text.strip()):
+        return [int(number) for number in re.findall(r"\d+", text)]
+    raise ArgumentTypeError(f"{text!r} is not X,Y,WIDTH,HEIGHT in pixels, such as 0,0,960,1080")
+
+
 def destination(text: str) -> Destination:
     """PROTOCOL, or PROTOCOL= and then HOST:PORT, HOST, :PORT or PORT."""
     protocol, _, address = (part.strip() for part in text.lower().partition("="))
@@ -88,7 +94,7 @@ def add_force(parser: ArgumentParser) -> None:
 
 
 def add_tracking(parser: ArgumentParser, *, auto_warper: bool = False, stills: bool = False) -> None:
-    """--model, --warper and the lens; unless for `stills`, also --max-faces and --smoothing."""
+    """--model, --warper and the lens; unless for `stills`, also --max-faces, --region and --smoothing."""
     add_model(parser)
     warpers = ["auto"] * auto_warper + ["software", "opengl"]
     parser.add_argument(
@@ -115,6 +121,12 @@ def add_tracking(parser: ArgumentParser, *, auto_warper: bool = False, stills: b
         default=1,
         metavar="N",
         help="faces to track at once (default: 1)",
+    )
+    parser.add_argument(
+        "--region",
+        type=region,
+        metavar="X,Y,W,H",
+        help="look for faces only in this box, in the frame's pixels",
     )
     parser.add_argument(
         "--smoothing",
@@ -162,7 +174,7 @@ def camera_settings(args: Namespace) -> CameraSettings:
 
 
 def tracker_keywords(args: Namespace) -> dict[str, Any]:
-    names = ("model", "warper", "fov", "camera_matrix", "max_faces", "smoothing")
+    names = ("model", "warper", "fov", "camera_matrix", "max_faces", "region", "smoothing")
     return {name: getattr(args, name) for name in names if name in args}
 
 

@@ -17,12 +17,15 @@ from tracker.io.sources import Source, open_source
 from tracker.jobs.attendance import Attendance
 from tracker.jobs.signals import deferred_interrupts
 from tracker.jobs.sinks import Sink, Sinks, check_outputs, needs_colour
+from tracker.render.captions import clock
 
 if TYPE_CHECKING:
     from tracker.io.recordings.table import Collector
     from tracker.track.tracker import Tracker
 
 POLL_SECONDS = 0.1
+CENSUS_SECONDS = 1.5
+"""How often, in the source's time, a frame is scanned for faces beyond `max_faces`, until one is found."""
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +38,11 @@ class Tally:
     frames: int = 0
     found: int = 0
     seconds: float = 0.0
+    crowded: str = ""
+    """The message, if a face went untracked for want of a slot."""
 
     def people(self) -> list[str]:
-        return list(self.attendance.lines())
+        return [*self.attendance.lines(), *filter(None, [self.crowded])]
 
     def __str__(self) -> str:
         rate = self.frames / self.seconds if self.seconds else 0
@@ -50,6 +55,7 @@ def record(
 ) -> Tally:
     """Track every frame into `sink`. Ctrl-C stops it between frames, so all outputs end on the same one."""
     tally, began, zero = Tally(Attendance(source.fps)), time.perf_counter(), None
+    census_at = 0.0
     bar = tqdm(total=source.count, unit=" frames", leave=False, disable=None if progress else True)
     with bar, deferred_interrupts() as interrupted:
         while not (source.ended or interrupted):
@@ -62,6 +68,13 @@ def record(
                     time.sleep(min(early, POLL_SECONDS))
             sink.write(frame.number, frame.seconds, faces, frame.image)
             tally.attendance.add(frame.seconds, [face.id for face in faces])
+            if len(faces) == tracker.max_faces and frame.seconds >= census_at and not tally.crowded:
+                census_at = frame.seconds + CENSUS_SECONDS
+                if more := tracker.count_untracked(frame.image):
+                    tally.crowded = (
+                        f"more faces were in view than --max-faces {len(faces)}: "
+                        f"{len(faces) + more} at {clock(frame.seconds, 1)}; raise it to track them all"
+                    )
             tally.frames += 1
             tally.found += bool(faces)
             bar.update()

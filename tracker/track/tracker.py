@@ -1,6 +1,8 @@
 """The tracker: follow the faces of the last frame, notice those that are lost, and look for new ones."""
 
 import math
+from collections.abc import Sequence
+from functools import cached_property
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any
@@ -15,19 +17,19 @@ from tracker.face.subject import Subject
 from tracker.fit.fitter import Fitter
 from tracker.fit.result import Fit
 from tracker.fit.roi import MIN_SIDE
+from tracker.fit.signature import Signer
 from tracker.limits import MAX_SIDE
 from tracker.model.file import load_model
 from tracker.model.model import Model
+from tracker.track.lookout import Lookout
 from tracker.track.oblong import Resampler
+from tracker.track.people import GRACE, People
+from tracker.track.region import Region
 from tracker.track.smoothing import Smoother
-from tracker.track.track import Track
+from tracker.track.track import Track, load
 from tracker.warp.warper import Warper, make_warper
 
 MAX_FACES = 256
-_GRACE = 2.0
-"""The seconds for which a lost face keeps its id."""
-_REACH = 3.0
-"""How far from where it was lost, in radii, a face may come back with its id."""
 
 
 def _checked(image: Any) -> bool:
@@ -51,11 +53,16 @@ def _prominence(fit: Fit) -> float:
     return fit.radius * fit.confidence
 
 
+def _id(track: Track) -> int:
+    return track.person.subject.id
+
+
 class Tracker:
     """Tracks faces through video with `step`, and finds them in stills with `find`. One to a thread.
 
     `model` is a path or a loaded model, by default the bundled one. `smoothing` is 0 for the raw fit, and
-    larger for a steadier one. `fov` in degrees, or a 3x3 `camera_matrix`, describes the lens.
+    larger for a steadier one. `fov` in degrees, or a 3x3 `camera_matrix`, describes the lens. Faces are
+    looked for only in the `region` x, y, width, height.
     """
 
     def __init__(
@@ -67,6 +74,7 @@ class Tracker:
         smoothing: float = 1.0,
         fov: float | None = None,
         camera_matrix: Any = None,
+        region: Sequence[float] | None = None,
     ) -> None:
         if not (isinstance(max_faces, Integral) and 1 <= max_faces <= MAX_FACES):
             raise TrackerError(f"max_faces must be a whole number from 1 to {MAX_FACES}, not {max_faces!r}")
@@ -76,25 +84,36 @@ class Tracker:
         self._camera: Camera = self._lens
         self._calibrated: bool = camera_matrix is not None
         self._resampler: Resampler | None = None
+        self._given_region: Region = Region.of(region)
+        self._region: Region = self._given_region
         self.model: Model = model if isinstance(model, Model) else load_model(model)
         self.warper: Warper = make_warper(warper) if isinstance(warper, str) else warper
         self.max_faces: int = max_faces
         self.smoothing: float = smoothing
         self.fitter: Fitter = Fitter(self.model, self.warper)
         self._accept: float = self.model.thresholds.accept
+        self._proven: float = self.model.thresholds.proven
         self.reset()
 
     def reset(self) -> None:
         """Forget every face, as at the start of another video."""
         self._tracks: list[Track] = []
         self._lost: list[Track] = []
-        self._next_id = self._scans = 0
+        self._people: People = People(lambda id: Subject(self.model, self._camera, id))
+        self._lookout: Lookout = Lookout(self.fitter)
+        self._scans = 0
         self._seconds: float | None = None
+        self._now = self._before = 0.0
+        """This frame's time and the last's, on a clock that rises whatever times are given."""
+
+    @cached_property
+    def _signer(self) -> Signer:
+        return Signer(self.model, self.fitter.state)
 
     def recalibrate(self) -> None:
         """Take each tracked face, as it looks in the next frames, as its neutral one."""
         for track in self._tracks:
-            track.subject.recalibrate()
+            track.person.subject.recalibrate()
 
     def step(self, frame: Array, seconds: float | None = None, *, pixel_aspect: float = 1.0) -> list[Face]:
         """The faces in the next video frame, by id. `seconds` is its time; without it, 30 frames a second.
@@ -102,38 +121,51 @@ class Tracker:
         `pixel_aspect` is a pixel's width over its height. Points are in the frame's own pixels.
         """
         _checked(frame)
+        if self._seconds is None and not self._given_region.view(frame)[0].size:
+            raise TrackerError(f"the region lies outside this {frame.shape[1]}x{frame.shape[0]} frame")
         if pixel_aspect == 1:
-            self._resampler, self._camera = None, self._lens
+            self._resampler, self._camera, self._region = None, self._lens, self._given_region
             return self._step(frame, seconds)
         size, resampler = (frame.shape[1], frame.shape[0]), self._resampler
         if not resampler or (resampler.size, resampler.pixel_aspect) != (size, pixel_aspect):
             resampler = Resampler(size, pixel_aspect, self._lens, calibrated=self._calibrated)
             self._resampler, self._camera = resampler, resampler.camera
+            self._region = self._given_region.stretched(resampler.zoom)
         faces = self._step(resampler.square(frame), seconds)
         for face in faces:
             resampler.restore(face)
         return faces
 
     def _step(self, frame: Array, seconds: float | None) -> list[Face]:
-        usable, first = min(frame.shape[:2]) >= MIN_SIDE, self._seconds is None
+        size, first = (frame.shape[1], frame.shape[0]), self._seconds is None
         seconds, elapsed = self._tick(seconds)
-        if not usable:
+        if min(size) < MIN_SIDE:
             return []
         count = len(self._tracks)
-        held = self._follow(frame, seconds, elapsed)
+        held = self._follow(frame, elapsed)
         if len(held) < self.max_faces or any(track.fit.score < self._accept for track in held):
-            self._search(frame, seconds, everywhere=first or len(held) < count)
-        size = frame.shape[1], frame.shape[0]
+            self._search(frame, everywhere=first or len(held) < count)
+        elif challenge := self._lookout.challenge(frame, held, self._region, self._now):
+            self._take_over(frame, *challenge)
         return [
-            t.subject.face(t.points, t.fit.confidence, self.fitter.predict(frame, t.fit), seconds, size)
+            t.person.subject.face(
+                t.points, t.fit.confidence, self.fitter.predict(frame, t.fit), seconds, size
+            )
             for t in self._tracks
         ]
+
+    def count_untracked(self, frame: Array) -> int:
+        """How many more faces there are in the frame that `step` was last given. It costs a whole scan."""
+        if not _checked(frame):
+            return 0
+        frame = self._resampler.square(frame) if self._resampler else frame
+        return len(self._region.detect(self.fitter, frame, [track.fit for track in self._tracks], None))
 
     def find(self, image: Array) -> list[Face]:
         """Every face in a still, most prominent first. The tracks are left alone."""
         if not _checked(image):
             return []
-        fits = self.fitter.find(np.ascontiguousarray(image))
+        fits = filter(self._given_region.holds, self.fitter.find(np.ascontiguousarray(image)))
         size = image.shape[1], image.shape[0]
         return [
             Subject(self.model, self._lens, id).face(
@@ -152,60 +184,85 @@ class Tracker:
         if not math.isfinite(now):
             raise TrackerError(f"a frame's time must be a finite number of seconds, not {seconds!r:.40}")
         self._seconds = now
-        return now, now - last if last is not None and now > last else 1 / 30
+        elapsed = now - last if last is not None and now > last else 1 / 30
+        self._before, self._now = self._now, self._now + elapsed
+        return now, elapsed
 
-    def _follow(self, frame: Array, seconds: float, elapsed: float) -> list[Track]:
+    def _follow(self, frame: Array, elapsed: float) -> list[Track]:
         held: list[Track] = []
         for track in self._tracks:
-            before = track.fit
-            if not track.advance(self.fitter, frame, seconds, elapsed):
-                self._lost.append(track)
-            elif held and any(other.fit.covers(track.fit) for other in held):
-                track.fit = before
-                self._lost.append(track)
-            else:
+            fit = track.refit(self.fitter, frame, elapsed)
+            if (
+                fit is not None
+                and not (held and any(other.fit.covers(fit) for other in held))
+                and track.is_same(self._signer, self._people, self._now, clear=fit.score > self._proven)
+            ):
+                track.advance(frame, fit, self._now, elapsed)
                 held.append(track)
-        self._tracks = held
+            else:
+                self._end(track)
+        self._tracks = sorted(held, key=_id) if len(held) > 1 else held  # a newcomer's id can change
         return held
 
-    def _search(self, frame: Array, seconds: float, *, everywhere: bool) -> None:
+    def _end(self, track: Track) -> None:
+        self._lost.append(track)
+        self._people.leave(track.person)
+
+    def _search(self, frame: Array, *, everywhere: bool) -> None:
         """Look where faces were lost, and in this frame's share of the picture."""
-        self._lost = [track for track in self._lost if abs(seconds - track.seen) <= _GRACE]
+        self._lost = [track for track in self._lost if self._now - track.person.seen <= GRACE]
         self._scans += 1
         known = [track.fit for track in self._tracks if track.fit.score >= self._accept]
-        fits = self.fitter.detect(frame, known, None if everywhere else self._scans)
+        fits = self._region.detect(self.fitter, frame, known, None if everywhere else self._scans)
         for track in self._lost:
-            if not any(fit.covers(track.fit) for fit in known + fits):
+            if self._region.holds(track.fit) and not any(fit.covers(track.fit) for fit in known + fits):
                 fit = self.fitter.recover(frame, track.fit.points)
                 new = not any(other.covers(fit) for other in known + fits)
                 if new and fit.score > self._accept and (track.proven or self.fitter.confirm(frame, fit)):
                     fits.append(fit)
+        admitted, others = list[Fit](), list[Fit]()
         for fit in sorted(fits, key=_prominence, reverse=True):
-            self._admit(fit, seconds)
+            (admitted if self._make_room(fit, self.max_faces - len(admitted)) else others).append(fit)
+        if everywhere:
+            self._lookout.note(frame, others, self._region, self._now)
+        if admitted:
+            self._start(frame, admitted)
 
-    def _admit(self, fit: Fit, seconds: float) -> None:
-        """Start a track, in the place of a doubtful one if need be, with the id of one lost nearby."""
+    def _make_room(self, fit: Fit, slots: int) -> bool:
+        """Whether a new face has a place, if need be that of a doubtful track."""
         weak = sorted(
             (t for t in self._tracks if t.fit.score < self._accept), key=lambda track: track.fit.score
         )
         displaced = [track for track in weak if track.fit.covers(fit)]
-        if not displaced and len(self._tracks) >= self.max_faces:
+        if not displaced and len(self._tracks) >= slots:
             if not weak or fit.score < 2 * self._accept:
-                return
+                return False
             displaced = weak[:1]
         for track in displaced:
             self._tracks.remove(track)
-            self._lost.append(track)
+            self._end(track)
+        return True
 
-        def distance(track: Track) -> float:
-            return abs(track.fit.centre - fit.centre) / max(track.fit.radius, fit.radius)
+    def _take_over(self, frame: Array, track: Track, fit: Fit, has_moved: bool) -> None:
+        self._tracks.remove(track)
+        (new,) = self._start(frame, [fit])  # first, since a face that is still in view is someone else's
+        self._people.leave(track.person)
+        if has_moved:
+            new.wake()
+        if track.frozen:
+            self._lookout.allow_appeal(frame, track, new, self._now)
 
-        if (old := min(self._lost, key=distance, default=None)) and distance(old) < _REACH:
-            self._lost.remove(old)
-            subject = old.subject
-        else:
-            subject = Subject(self.model, self._camera, self._next_id)
-            self._next_id += 1
-        smoother = Smoother(self.model.scheme, self.smoothing, fit.points)
-        self._tracks.append(Track(subject, smoother, fit, seconds))
-        self._tracks.sort(key=lambda track: track.subject.id)
+    def _start(self, frame: Array, fits: Sequence[Fit]) -> list[Track]:
+        signer, faces, started = self._signer, [], []
+        for fit in fits:
+            load(self.fitter, frame, fit)
+            faces.append((signer(), fit))
+        people = self._people.identify(faces, self._now, self._before)
+        for person, fit in zip(people, fits, strict=True):
+            person.fit, person.seen = fit, self._now
+            load(self.fitter, frame, fit)
+            smoother = Smoother(self.model.scheme, self.smoothing, fit.points)
+            started.append(Track(person, smoother, self.fitter, frame, fit))
+        self._lost = [t for t in self._lost if not (t.person in people or any(map(t.fit.covers, fits)))]
+        self._tracks = sorted(self._tracks + started, key=_id)
+        return started

@@ -13,6 +13,7 @@ from tracker.io.naming import output_stems, relative_names
 from tracker.io.recordings import READERS, read_recording
 from tracker.io.recordings.csv import quote
 from tracker.io.recordings.lines import STDOUT, Pipe
+from tracker.jobs.sinks import TAKE_SUFFIX
 from tracker.jobs.summary.behaviour import Behaviour, people
 from tracker.jobs.summary.measures import Measures, measure
 
@@ -22,10 +23,11 @@ HEADER = ",".join(["file", *Measures._fields]).encode() + b"\n"
 log = logging.getLogger(__name__)
 
 
-def _is_summary(path: Path) -> bool:
+def _is_other_table(path: Path) -> bool:
+    """Whether it is an earlier summary or a Live Link take, which may well lie among recordings."""
     try:
         with path.open("rb") as file:
-            return file.read(len(HEADER)) == HEADER
+            return file.read(len(HEADER)) == HEADER or path.name.lower().endswith(TAKE_SUFFIX)
     except OSError:
         return False  # reading it as a recording names the fault
 
@@ -37,7 +39,7 @@ def find_recordings(inputs: Sequence[Path]) -> list[Path]:
         if not path.is_dir():
             paths.append(path)
             continue
-        found = [each for each in list_files(path, READERS) if not _is_summary(each)]
+        found = [each for each in list_files(path, READERS) if not _is_other_table(each)]
         report_skipped(path, [each for each in found if each.stem.endswith(".unfinished")], "unfinished")
         if not (finished := [each for each in found if not each.stem.endswith(".unfinished")]):
             raise TrackerError(f"{path} holds no recordings: make them with `tracker record`")
