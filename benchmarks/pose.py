@@ -2,14 +2,17 @@
 
     python benchmarks/pose.py DATA [MODEL]
 
-docs/pose-and-expression.md explains each figure.
+docs/pose.md explains each figure.
 """
 
+import csv
 import json
 import re
 import sys
 import time
+import timeit
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -20,8 +23,7 @@ from tracker import Face, Tracker
 from tracker.arrays import Array
 from tracker.data.example import Example
 from tracker.data.examples import load_examples
-from tracker.face.camera import Camera
-from tracker.face.subject import Subject
+from tracker.face.pose import head_pose
 from tracker.io.images import list_images, read_image
 from tracker.io.sources import open_source
 
@@ -138,18 +140,35 @@ def pointing(tracker: Tracker, data: Path) -> None:
     report("Pointing'04 yaw, pitch of frontal faces", np.median(found[~nominal.any(1)], 0))
 
 
+def rendered(tracker: Tracker, data: Path) -> None:
+    with (data / "rendered/truth.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    errors = np.full((len(rows), 3), np.nan)
+    for error, row in zip(errors, rows, strict=True):
+        if faces := tracker.find(read_image(data / "rendered" / row["file"])):
+            error[:] = angles(faces[0]) - [float(row[name]) for name in ("yaw", "pitch", "roll")]
+    errors = np.fmin(abs(errors - np.nanmedian(errors, 0)), 10)
+    report(f"yaw, pitch, roll error on {len(rows)} renderings", errors.mean(0))
+    report("their mean", errors.mean())
+
+
 def cost(tracker: Tracker, example: Example) -> None:
-    subject, times = Subject(tracker.model, Camera(), 0), []
-    for _ in range(20):
-        start = time.process_time()
-        readings = [subject.face(example.points, 1.0, {}, frame / 30, example.size) for frame in range(500)]
-        times.append((time.process_time() - start) / len(readings))
-    report("microseconds a face for pose, 3D points and expression", 1e6 * min(times))
+    face, estimate = tracker.find(example.read())[0], head_pose(tracker.model)
+    assert estimate
+    inputs = face.points, face.camera, face.frame_size, face.visibility, np.asarray(face.blendshapes)
+
+    def seconds(call: Callable[[], object], number: int, repeat: int = 20) -> float:
+        return min(timeit.repeat(call, timer=time.process_time, number=number, repeat=repeat)) / number
+
+    report("microseconds a face for pose and 3D points", 1e6 * seconds(lambda: estimate(*inputs), 500))
+    report("seconds for the first mesh", seconds(lambda: face.mesh, 1, 1))
+    report("milliseconds a mesh", 1e3 * seconds(lambda: face.mesh, 10))
 
 
 def main(data: Path, model: str | None) -> None:
     tracker, examples = Tracker(model=model), load_examples([data / "faces/easy"])[0]
     cost(tracker, examples[0])
+    rendered(tracker, data)
     blinks(tracker, data)
     open_mouth(tracker, examples)
     pointing(tracker, data)

@@ -45,7 +45,9 @@ class Person:
         grid = [np.linspace(-limit, limit, count) for limit, count in zip(limits, views.shape, strict=False)]
         sight = np.degrees([np.arctan2(-x, z), np.arcsin(y)]).clip(-limits, limits)
         jaw = mesh.landmarks.mean[:17] + interpn(grid, views, sight)[0]
-        jaw += offsets[np.linalg.norm(jaw[:, None] - mesh.neutral, axis=2).argmin(1)]
+        nearest = np.linalg.norm(jaw[:, None] - mesh.neutral, axis=2).argmin(1)
+        jaw += np.tensordot(self.identity, mesh.identity[:, nearest], 1)
+        jaw += np.tensordot(self.blendshapes, mesh.landmarks.shapes[:, :17], 1)
         return turned(np.vstack([jaw, (mesh.neutral + offsets)[mesh.anchors].mean(1)]), *angles) + place
 
     def face(self, angles=(0, 0, 0), place=(0, 0, 700), known=True):

@@ -97,7 +97,7 @@ def test_expressions_leave_the_pose_alone(name):
     person.blendshapes = shapes_of(name)
     before, _ = pose_of(portrait(20, 10, 0))
     after, _ = pose_of(portrait(20, 10, 0, person=person), blendshapes=person.blendshapes)
-    np.testing.assert_allclose(after[:3], before[:3], atol=0.6)
+    np.testing.assert_allclose(after[:3], before[:3], atol=0.2)
 
 
 @pytest.mark.parametrize("name", ["eyeBlink", "jawOpen"])

@@ -10,12 +10,20 @@ from tracker.model.face_mesh import MAX_PITCH, MAX_YAW, Landmarks
 YAWS, PITCHES = np.linspace(-MAX_YAW, MAX_YAW, 19), np.linspace(-MAX_PITCH, MAX_PITCH, 9)
 MODES = 10
 """More gave no better a pose on renderings."""
-NOISE = np.repeat([4.0, 3.0, 1.3, 1.0, 1.6], [17, 10, 9, 12, 20])
-"""In mm, for the jaw, brows, nose, eyes and lips: chosen for the best pose on our own renderings."""
-NOISE[[37, 38, 43, 44]] = 2.0  # the upper lids, or else a blink reads as a nod
-EXPRESSION_DEVIATION = 0.2
+_NOISE = {
+    **dict.fromkeys([0, 1], 2.1),
+    **dict.fromkeys([2, 3], 9.0),  # where the outline jumps between the cheek and the jaw's edge
+    **dict.fromkeys([*range(4, 9), *range(17, 22)], 3.2),
+    **dict.fromkeys([27, 28, 29, 30, 36], 1.5),
+    **dict.fromkeys([31, 32, 33, 37, 38], 2.0),  # with sharper upper lids, a blink would read as a nod
+}
+NOISE = np.array([_NOISE.get(point, _NOISE.get(twin, 1.0)) for point, twin in enumerate(MIRROR.tolist())])
+"""In mm. It was chosen for the best pose on our own renderings and on FairFace's validation photos."""
+EXPRESSION_DEVIATION = 0.12
 """How much of each blendshape the modes allow for, since the measured ones are inexact or absent."""
-ASYMMETRY = 0.5
+STRONG = 0.7
+"""The weight at which each shape's effect on the points is taken."""
+ASYMMETRY = 0.6
 """Lopsided modes mimic yaw and roll, so they are allowed less."""
 
 
@@ -29,6 +37,10 @@ def frontal(markup: Markup, vertices: Array, offsets: Array) -> tuple[Array, Arr
 
 def landmarks(markup: Markup, neutral: Array, identity: Array, shapes: Array) -> Landmarks:
     mean, expression = frontal(markup, neutral, shapes)
+    # The jaw's points stay evenly spaced, so as it drops they slide further than the skin. Their depth
+    # stays the skin's, since a flat cheek leaves it ill-defined.
+    moved = np.array([markup.locate(neutral + STRONG * shape) for shape in shapes])
+    expression[..., :2] = (moved - mean)[..., :2] / STRONG
     variation = np.concatenate([frontal(markup, neutral, identity)[1], EXPRESSION_DEVIATION * expression])
     views = [
         [markup.locate(np.c_[neutral @ rotation(yaw, pitch)[:2].T, neutral])[JAW, 2:] for pitch in PITCHES]

@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.compiled.jit import kernel
 from tracker.face.pose_fit import slide
-from tracker.model.face_mesh import JAW, POINTS, FaceMesh, bundled_mesh
+from tracker.model.face_mesh import JAW, POINTS, SHAPES, FaceMesh, bundled_mesh
 
 NEAREST, REACH = 8, 4.0
 """A jaw point moves with this many vertices, weighted by a Gaussian of this many mm."""
 SIZE_DEVIATION, SHIFT_DEVIATION = 0.05, 5.0
 DECAY = 0.02
 """How fast the warp fades from edge to edge. It reaches about 1 / sqrt(DECAY) of them."""
-SLACK = np.where(np.arange(POINTS) < JAW, 3e-3, 1e-5)
+SLACK = np.where(np.arange(POINTS) < JAW, 1.5e-2, 1e-5)
 """The variance by which the warp may miss each point, against its own of 1. The outline is the less sure."""
 
 
@@ -49,6 +50,14 @@ def _covariance(mesh: FaceMesh) -> Array:
     return covariance / covariance.diagonal().mean()
 
 
+@kernel
+def _seen(mean: Array, jaw: Array, sight: Array) -> Array:
+    """The average head's landmarks, with the jaw on the outline of this view."""
+    points = mean.copy()
+    slide(jaw, sight, points.T)
+    return points
+
+
 def _attachments(mesh: FaceMesh, jaw: Array) -> tuple[Array, Array]:
     """(68, NEAREST) vertices and weights: the skin that each landmark moves with."""
     distances = (mesh.neutral**2).sum(1) - 2 * jaw @ mesh.neutral.T  # squared, less a constant
@@ -64,24 +73,22 @@ def fit_mesh(
 ) -> Array:
     """The (V, 3) float32 vertices that lie on (68, 3) points, for a head that is seen along `sight`."""
     mesh, prior = bundled_mesh(), _prior()
-    rest = mesh.landmarks.mean.T.copy()
-    slide(mesh.landmarks.jaw, sight @ rotation / np.linalg.norm(sight), rest)
-    vertices, weights = _attachments(mesh, rest.T[:JAW])
+    rest = _seen(mesh.landmarks.mean, mesh.landmarks.jaw, sight @ rotation / np.linalg.norm(sight))
+    vertices, weights = _attachments(mesh, rest[:JAW])
 
     def at_landmarks(values: Array) -> Array:
         return np.einsum("pn,pn...->p...", weights, values[vertices])
 
-    offsets = np.zeros_like(mesh.neutral)
-    if blendshapes is not None:
-        offsets += prior.shapes @ blendshapes.astype(np.float32)
-    wanted = (points3d - position) @ rotation - rest.T
+    shapes = np.zeros(SHAPES, np.float32) if blendshapes is None else blendshapes.astype(np.float32)
+    wanted = (points3d - position) @ rotation - rest - np.tensordot(shapes, mesh.landmarks.shapes, 1)
 
     noise = mesh.landmarks.noise[:, None]
     jacobian = (at_landmarks(prior.modes) / noise[..., None]).reshape(3 * POINTS, -1)
-    residuals = ((wanted - at_landmarks(offsets)) / noise).ravel()
+    residuals = (wanted / noise).ravel()
     identity = np.linalg.solve(jacobian.T @ jacobian + np.eye(jacobian.shape[1]), jacobian.T @ residuals)
-    offsets += prior.modes @ identity.astype(np.float32)
+    offsets = prior.modes @ identity.astype(np.float32)
 
     influence = at_landmarks(prior.covariance).T
     pulls = np.linalg.solve(at_landmarks(influence) + np.diag(SLACK), wanted - at_landmarks(offsets))
-    return ((mesh.neutral + offsets + influence @ pulls) @ rotation.T + position).astype(np.float32)
+    unposed = mesh.neutral + prior.shapes @ shapes + offsets + influence @ pulls
+    return (unposed @ rotation.T + position).astype(np.float32)

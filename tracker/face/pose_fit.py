@@ -10,7 +10,8 @@ from tracker.compiled.jit import Handle, kernel, subkernel
 from tracker.compiled.simd import LANES, load, store
 from tracker.model.face_mesh import MAX_PITCH, MAX_YAW
 
-MAX_STEPS, MIN_STEP = 12, 1e-3
+MAX_STEPS, MIN_STEP = 12, 2e-3
+MODE_STEP = 0.02  # the radians that a deviation of a mode counts as
 LARGE_STEP = 0.1  # radians; after a smaller one, the normal matrix is reused
 DEPTH_FREEDOM = 0.1  # a point's variance in the head's depth, against 1 across and down
 HIDDEN_WEIGHT = 0.4
@@ -69,8 +70,7 @@ def fit_pose(
         if change > LARGE_STEP:
             _factorise(jacobian, normal)
         _solve(jacobian, normal, parameters, step)
-        _advance(step, rotation, parameters)
-        change = math.sqrt(step[0] ** 2 + step[1] ** 2 + step[2] ** 2 + step[SCALE] ** 2)
+        change = _advance(step, rotation, parameters)
         if change < MIN_STEP:
             break
 
@@ -148,10 +148,15 @@ def _combine(start: Array, first: int, offsets: Array, weights: Array, work: Arr
 
 @subkernel
 def _prepare(model: PoseModel, visibility: Array, blendshapes: Array, work: Array) -> None:
+    """A point counts for less if it is hidden, and the further that the expression is said to move it."""
     _combine(model.mean, 0, model.shapes, blendshapes, work, BASE)
     for i in range(work.shape[1]):
         seen = visibility[i] if i < len(visibility) else 1.0
-        work[WEIGHT, i] = model.weights[i] * (HIDDEN_WEIGHT + (1 - HIDDEN_WEIGHT) * seen)
+        weight, moved = model.weights[i], 0.0
+        for axis in range(3):
+            moved += (work[BASE + axis, i] - model.mean[axis, i]) ** 2
+        weight /= math.sqrt(1 + moved * weight**2)
+        work[WEIGHT, i] = weight * (HIDDEN_WEIGHT + (1 - HIDDEN_WEIGHT) * seen)
 
 
 @subkernel
@@ -272,13 +277,17 @@ def _solve(jacobian: Array, normal: Array, parameters: Array, step: Array) -> No
 
 
 @subkernel
-def _advance(step: Array, rotation: Array, parameters: Array) -> None:
+def _advance(step: Array, rotation: Array, parameters: Array) -> float:
+    """Take the step and return its size. The modes count, since the rotation can pause while they move."""
     _rotate(rotation, step[0] / 2, step[1] / 2, step[2] / 2)
     parameters[SHIFT_X] += parameters[SCALE] * step[SHIFT_X]
     parameters[SHIFT_Y] += parameters[SCALE] * step[SHIFT_Y]
     parameters[SCALE] *= math.exp(step[SCALE])
+    size = step[0] ** 2 + step[1] ** 2 + step[2] ** 2 + step[SCALE] ** 2
     for k in range(MODES, len(step)):
         parameters[k] += step[k]
+        size += (MODE_STEP * step[k]) ** 2
+    return math.sqrt(size)
 
 
 @subkernel
