@@ -13,7 +13,7 @@ from pathlib import Path
 from tracker import Tracker
 from tracker.gl.context import GL, renderer_name
 from tracker.io.images import write_image
-from tracker.render.synthetic import SyntheticClip
+from tracker.render.performance import Performance
 from tracker.ui.live import KEYS
 from tracker.ui.scene import Scene
 from tracker.ui.window import Window
@@ -32,12 +32,12 @@ def launch_seconds(still: Path, warper: str) -> float:
     return statistics.median(times)
 
 
-def draw_seconds(window: Window, tracker: Tracker, size: tuple[int, int]) -> float:
+def draw_seconds(window: Window, tracker: Tracker, size: tuple[int, int], *, head: bool) -> float:
     scene = Scene(tracker.model, tracker.warper, "", list(KEYS.items()), mirrored=False)
-    times = []
+    scene.show_head, performance, times = head, Performance(size), []
     tracker.reset()
-    for seconds, image, _ in SyntheticClip(tracker.model.appearance, size).frames(60):
-        faces = tracker.step(image, seconds)
+    for number in range(60):
+        faces = tracker.step(image := performance.frame(number / 30))
         window.events()
         began = time.perf_counter()
         scene.draw(window.begin(), image, faces)
@@ -53,9 +53,10 @@ def main() -> None:
         print("renderer:", renderer_name())
         window.show(960, 720)
         for size in ((640, 480), (1920, 1080)):
-            print("draw a {}x{} frame:".format(*size), f"{1000 * draw_seconds(window, tracker, size):.1f} ms")
+            whole, bare = (1000 * draw_seconds(window, tracker, size, head=head) for head in (True, False))
+            print("draw a {}x{} frame:".format(*size), f"{whole:.1f} ms, or {bare:.1f} with no 3D head")
     with tempfile.TemporaryDirectory() as folder:
-        write_image(still := Path(folder, "face.png"), SyntheticClip(tracker.model.appearance).frame(0)[0])
+        write_image(still := Path(folder, "face.png"), Performance().frame(0))
         for warper in ("software", "opengl"):
             print(f"launch to first tracked frame, {warper}: {launch_seconds(still, warper):.2f} s")
 

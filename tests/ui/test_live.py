@@ -16,6 +16,7 @@ from tracker.cli.main import main
 from tracker.io.sources import Frame, Source, open_source
 from tracker.jobs.sinks import Sinks
 from tracker.render import palette
+from tracker.render.performance import script
 from tracker.ui import live, playback
 from tracker.ui.live import LiveView
 from tracker.ui.replay import Replay
@@ -185,14 +186,16 @@ def test_live_without_a_display_gives_one_line(clip):
     assert not Path("new.csv").exists()
 
 
-def test_the_demo_without_a_display_writes_beside_what_is_there(clip):
+def test_the_demo_without_a_display_writes_beside_what_is_there():
     Path("tracker-demo.csv").write_text("precious")
     result = without_display("demo", "--seconds", 1)
     video, table = map(Path, result.stdout.splitlines())
     assert (result.returncode, video.name, table.name) == (0, "tracker-demo-2.mp4", "tracker-demo-2.csv")
     assert Path("tracker-demo.csv").read_text() == "precious"
     assert cv2.VideoCapture(str(video)).get(cv2.CAP_PROP_FRAME_COUNT) == 30
-    assert np.linalg.norm(read_recording(table)["points"] - clip.points, axis=2)[5:].mean() < 4
+    rows = read_recording(table)
+    assert np.abs(rows["yaw"] - [script(seconds)[0][0] for seconds in rows["timestamp"]]).max() < 4
+    assert rows["blink"].any() and not rows["blink"][0]
 
 
 @pytest.mark.parametrize("has_camera", [False, True])
@@ -218,7 +221,7 @@ def test_the_keys_in_a_real_window(desk):
     desk.key("space", "r")
     pictures = [screenshot()]
     assert (screenshot() == pictures[0]).all()
-    for key in ("m", "m", "t", "p", "h", "Right"):
+    for key in ("m", "m", "m", "t", "p", "d", "h", "Right"):
         desk.key(key)
         desk.until(lambda: not any((screenshot() == picture).all() for picture in pictures[-1:]))
         pictures.append(screenshot())

@@ -1,4 +1,4 @@
-"""`tracker demo`: the live view on a clip that the model synthesises."""
+"""`tracker demo`: the live view on a synthetic clip."""
 
 import logging
 from argparse import ArgumentParser, Namespace

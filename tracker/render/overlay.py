@@ -7,14 +7,17 @@ import numpy as np
 
 from tracker.arrays import Array, Points
 from tracker.face.face import Face
-from tracker.geometry import radius
+from tracker.geometry import as_complex, radius
 from tracker.model import ibug
+from tracker.model.face_mesh import bundled_mesh
 from tracker.model.model import Model
 from tracker.render import palette
 from tracker.render.painter import ImagePainter, Painter
 from tracker.render.palette import Colour, faded
 
 MODES = ("mesh", "contours", "points")
+SURFACE = "surface"
+"""One more mode, where the model has a 3D mesh."""
 _HIDDEN = 0.3
 _SHUT = 0.25  # the openness below which a pupil is not drawn
 _RAY = 1.5  # radii
@@ -46,6 +49,17 @@ def draw_gaze(painter: Painter, face: Face, place: Placing) -> None:
     painter.dots(place(pupils), 2.6 * weight, palette.GAZE)
 
 
+def _draw_surface(painter: Painter, face: Face, mesh: Array, place: Placing) -> None:
+    """The edges of the triangles that face the camera."""
+    pixels, triangles = face.project(mesh), bundled_mesh().triangles
+    assert pixels is not None
+    a, b, c = as_complex(pixels)[triangles.T]
+    sides = triangles[((b - a).conj() * (c - a)).imag < 0][:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2)
+    low, high = np.sort(sides).T
+    once = np.column_stack(np.divmod(np.unique(low * len(mesh) + high), len(mesh)))
+    painter.lines(place(pixels)[once], 0.9 * _weight(place(face.points)), faded(colour_of(face), 0.55))
+
+
 def _weight(points: Points) -> float:
     """Lines thin with the face, so that a small one is not buried."""
     return float(np.clip(radius(points) / 90, 0.55, 1.15))
@@ -57,6 +71,7 @@ class Overlay:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._count, self._contours = model.scheme.count, model.scheme.edges
+        self.modes = (*MODES, SURFACE) if ibug.is_ibug(model.scheme) else MODES
 
     @cached_property
     def _mesh(self) -> Array:
@@ -75,7 +90,10 @@ class Overlay:
         """Each face's shape and gaze, and its id if there are several."""
         for face in faces:
             points = place(face.points)
-            self.draw_shape(painter, points, mode, colour_of(face), face.visibility)
+            if mode == SURFACE and (mesh := face.mesh) is not None:
+                _draw_surface(painter, face, mesh, place)
+            else:
+                self.draw_shape(painter, points, mode, colour_of(face), face.visibility)
             draw_gaze(painter, face, place)
             if len(faces) > 1:
                 x, y = points[:, 0].mean(), points[:, 1].max() + 16

@@ -28,7 +28,8 @@ class Scene:
         self.show_pose = self.show_head = self.show_panels = True
 
     def next_mode(self) -> None:
-        self.mode = overlay.MODES[(overlay.MODES.index(self.mode) + 1) % len(overlay.MODES)]
+        modes = self._overlay.modes
+        self.mode = modes[(modes.index(self.mode) + 1) % len(modes)]
 
     def draw(
         self, canvas: Canvas, image: Array, faces: Sequence[Face], notices: Sequence[tuple[str, Colour]] = ()
