@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -81,3 +82,18 @@ def test_a_mistake_is_one_line(tmp_path, capsys, line, cause):
     assert fit(line) == 1
     (message,) = capsys.readouterr().err.splitlines()
     assert cause in message and (tmp_path / "old.csv").read_text() == "precious"
+
+
+def test_an_obj_has_a_mesh_for_each_face_and_a_texture(capsys):
+    assert fit("in/more/two.png -o me.obj") == 0
+    keywords = [line.split()[0] for line in Path("me.obj").read_text().splitlines()]
+    assert (keywords.count("o"), keywords.count("v")) == (2, 2 * len(tracker.load_model().mesh.uv))
+    assert fit("me.texture.png -o me.obj --force") != 0
+    assert "is one of the inputs" in capsys.readouterr().err
+    assert fit("in/wall.png -o wall.obj") != 0
+    assert "there is no face" in capsys.readouterr().err
+
+
+def test_a_folder_gets_an_obj_for_each_photo_with_a_face():
+    assert fit("in -o out/ --format obj") == 0
+    assert sorted(path.name for path in Path("out").rglob("*.obj")) == ["one.obj", "two.obj"]

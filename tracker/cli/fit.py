@@ -6,7 +6,7 @@ from pathlib import Path
 from tracker.cli import options
 from tracker.data.annotations import FORMATS, format_of
 from tracker.errors import TrackerError
-from tracker.io.settings import DATA_FORMATS, PICTURE_FORMATS
+from tracker.io.settings import DATA_FORMATS, MESH_FORMAT, PICTURE_FORMATS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,8 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         type=options.format_name,
-        choices=[*DATA_FORMATS, *FORMATS, *PICTURE_FORMATS],
-        help="a table, landmark files, or pictures of the fit (default: by extension; pts in a folder)",
+        choices=[*DATA_FORMATS, *FORMATS, *PICTURE_FORMATS, MESH_FORMAT],
+        help="a table, landmark files, pictures or 3D meshes (default: by extension; pts in a folder)",
     )
     parser.add_argument(
         "--max-faces",
@@ -51,7 +51,7 @@ def _target(output: str | None, format: str | None) -> tuple[Path, str]:
     if options.names_folder(str(output)):
         return path / f"fits.{format}" if format in DATA_FORMATS else path, format or "pts"
     named = format_of(path) or options.format_name(path.suffix)
-    if named not in (*DATA_FORMATS, *FORMATS, *PICTURE_FORMATS):
+    if named not in (*DATA_FORMATS, *FORMATS, *PICTURE_FORMATS, MESH_FORMAT):
         raise TrackerError(f"{path} names no known format: end it in .csv, say, or in / for a folder")
     if format not in (None, named):
         raise TrackerError(f"{path} would be {named}, not {format}: change its extension, or name a folder")

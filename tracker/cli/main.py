@@ -24,7 +24,7 @@ COMMANDS = {
     "train": "train a model from labelled images",
     "evaluate": "score a model, or cross-validate a config",
     "bench": "measure the frame rate, by stage and by warper",
-    "demo": "track a clip that the bundled model synthesises",
+    "demo": "track a synthetic clip, with no camera",
     "inspect": "summarise a model, or write a report on it",
     "explore": "move through a model's modes with sliders",
     "annotate": "label frames in a point editor",

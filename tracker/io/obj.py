@@ -19,8 +19,8 @@ TO_Y_UP = np.array([1, -1, -1])
 
 
 def obj_files(path: Path) -> tuple[Path, Path, Path]:
-    """The OBJ, its material and its texture. Their names lose spaces and #, which the format cannot quote."""
-    stem = re.sub(r"[\s#]", "_", path.stem)
+    """The OBJ, its material and its texture. The format cannot quote a space or a #, so they are escaped."""
+    stem = re.sub(r"[\s#~]", lambda match: f"~{ord(match[0]):02x}", path.stem)
     return path, path.with_name(f"{stem}.mtl"), path.with_name(f"{stem}.texture.png")
 
 

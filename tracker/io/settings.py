@@ -10,6 +10,7 @@ BACKENDS = ("any", "v4l2", "msmf", "dshow", "avfoundation", "gstreamer")
 DATA_FORMATS = ("csv", "jsonl", "npz")
 VIDEO_FORMATS = ("mp4", "mov", "mkv", "avi")
 PICTURE_FORMATS = ("jpg", "jpeg", "png")
+MESH_FORMAT = "obj"
 PORTS = {
     "opentrack": 4242,
     "faceosc": 8338,

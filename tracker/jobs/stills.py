@@ -20,8 +20,9 @@ from tracker.files import atomic, check_writable
 from tracker.io.folders import VIDEO_SUFFIXES, report_skipped, survey
 from tracker.io.images import natural_key, read_image, write_image
 from tracker.io.naming import output_stems, relative_names
+from tracker.io.obj import obj_files, write_obj
 from tracker.io.recordings import WRITERS
-from tracker.io.settings import DATA_FORMATS, PICTURE_FORMATS
+from tracker.io.settings import DATA_FORMATS, MESH_FORMAT, PICTURE_FORMATS
 from tracker.jobs.sinks import check_outputs
 from tracker.limits import MAX_SIDE
 from tracker.render.overlay import Overlay
@@ -100,7 +101,8 @@ def fit_stills(
     names = relative_names(paths, inputs)
     if format in DATA_FORMATS:
         check_outputs([output], force=force)
-    pictures = _picture_paths(paths, names, output, format, force) if format in PICTURE_FORMATS else []
+    one_each = format in (*PICTURE_FORMATS, MESH_FORMAT)
+    pictures = _picture_paths(paths, names, output, format, force) if one_each else []
     images = read_ahead(paths)
     if not (first := next(images, None)):  # before any output is touched
         raise TrackerError(f"none of the {len(paths)} images could be read")
@@ -121,6 +123,10 @@ def fit_stills(
         for still in stills():
             with atomic(pictures[still.number], force=force) as partial:
                 write_image(partial, Overlay(tracker.model).over(still.image, still.faces))
+    elif format == MESH_FORMAT:
+        for still in stills():
+            if still.faces or len(paths) == 1:  # a lone photo with no face is an error
+                write_obj(pictures[still.number], still.image, still.faces, force=force)
     else:
         from tracker.data.annotations.write import Photo, write_annotations
 
@@ -153,8 +159,8 @@ def _picture_paths(
     else:
         raise TrackerError(f"{output} can show one image: for {len(paths)}, use -o FOLDER --format {format}")
     originals = {path.resolve() for path in paths}
-    for picture in pictures:
-        if picture.resolve() in originals:
-            raise TrackerError(f"{picture} is one of the inputs: name another output")
-        check_writable(picture, force=force)
+    for file in chain.from_iterable(map(obj_files, pictures)) if format == MESH_FORMAT else pictures:
+        if file.resolve() in originals:
+            raise TrackerError(f"{file} is one of the inputs: name another output")
+        check_writable(file, force=force)
     return pictures
