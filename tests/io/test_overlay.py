@@ -13,7 +13,9 @@ from tracker.io.crops import SIDE, aligned_crop
 from tracker.io.settings import WHOLE, Span
 from tracker.io.sources import open_source
 from tracker.jobs.sinks import Sinks
+from tracker.render import captions
 from tracker.render.captions import clock
+from tracker.render.painter import ImagePainter
 
 BLACK = np.zeros((96, 128, 3), np.uint8)
 
@@ -81,3 +83,14 @@ def test_a_crop_is_the_same_wherever_the_face_lay(zoom, roll, aspect):
     crop = aligned_crop(image, points, mean, aspect)
     centres = [np.argwhere(crop[..., channel] > 127).mean(0)[::-1] for channel in range(3)]
     assert np.array(centres) == pytest.approx((SIDE - 1) / 2 + mean * SIDE / 3, abs=1)
+
+
+def test_captions_make_room_for_each_other(monkeypatch):
+    boxes = []
+    monkeypatch.setattr(captions, "_panel", lambda painter, rows, box: boxes.append((len(rows), box)))
+    faces = [face_of(id=id) for id in range(3)]
+    for face, x in zip(faces, (130, 230, 330), strict=True):
+        face.points += (x, 40)
+    captions.draw_captions(ImagePainter(np.zeros((360, 560, 3), np.uint8)), 0, 0, faces, np.asarray)
+    (many, left), (one, _), (_, right), _ = boxes
+    assert many > 5 and one == 1 and left[1, 0] < faces[0].points[:, 0].min() < right[0, 0]

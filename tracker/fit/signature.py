@@ -74,7 +74,7 @@ def _sign(hog: Array, cells: Array, nuisance: Array, length: float) -> Array:
 
 
 @subkernel
-def _dot(a: Array, b: Array) -> float:
+def _dot(a: Array, b: Array) -> np.float32:
     total = np.float32(0)
     for i in range(len(a)):
         total += a[i] * b[i]

@@ -12,8 +12,10 @@ from tracker.render.overlay import Placing, colour_of
 from tracker.render.painter import ImagePainter
 from tracker.render.palette import Colour
 
-_SIZE, _LINE, _PAD = 13, 15, 4
-_PANEL_WIDTH, _CLOCK_WIDTH = 116, 176
+_SIZE, _LINE, _PAD, _GAP = 13, 15, 4, 10
+_ID_WIDTH, _VALUES_WIDTH, _CLOCK_WIDTH = 48, 116, 176
+_MAX_COVER = 0.4
+"""The share of a panel of values that may lie over faces and other panels."""
 _SHOWN = [channel for channel in CHANNELS if channel.label and not channel.shape]
 
 Row = tuple[str, str, Colour]
@@ -27,36 +29,53 @@ def clock(seconds: float, decimals: int = 2) -> str:
     return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{rest:0{3 + decimals}.{decimals}f}"
 
 
+def _values(face: Face) -> list[Row]:
+    return [
+        (channel.label, f"{round(value):+d}" if channel.unit == "degrees" else f"{value:.2f}", palette.WHITE)
+        for channel in _SHOWN
+        if (value := channel.of(face)) is not None
+    ]
+
+
 def draw_captions(
     painter: ImagePainter, number: int, seconds: float, faces: Sequence[Face], place: Placing
 ) -> None:
-    """The time in a corner, and each face's values beside it. A small face gets its id alone."""
-    height, width = np.divide(painter.image.shape[:2], painter.scale)
-    for face in faces:
-        points = place(face.points)
-        (left, top), (right, bottom) = points.min(0), points.max(0)
-        rows: list[Row] = [(f"id {face.id}", "", colour_of(face))]
-        if len(faces) > 2 and right - left < _PANEL_WIDTH:
-            _panel(painter, rows, left, bottom + _PAD, 48)
-            continue
-        for channel in _SHOWN:
-            if (value := channel.of(face)) is not None:
-                text = f"{round(value):+d}" if channel.unit == "degrees" else f"{value:.2f}"
-                rows.append((channel.label, text, palette.WHITE))
-        beside = right + 3 * _PAD if right + _PANEL_WIDTH < width else left - 3 * _PAD - _PANEL_WIDTH
-        _panel(painter, rows, beside, top, _PANEL_WIDTH)
-    _panel(painter, [(clock(seconds), f"frame {number + 1}", palette.WHITE)], 0, height, _CLOCK_WIDTH)
+    """The time in a corner, and each face's values beside it. With no room for those, its id alone."""
+    size = np.divide(painter.image.shape[1::-1], painter.scale)
+    taken = [np.array([points.min(0), points.max(0)]) for points in (place(face.points) for face in faces)]
+    for face, ((left, top), (right, bottom)) in zip(faces, taken.copy(), strict=True):
+        rows = [(f"id {face.id}", "", colour_of(face)), *_values(face)]
+        sides = [
+            _box(x, top, _VALUES_WIDTH, len(rows), size) for x in (left - _GAP - _VALUES_WIDTH, right + _GAP)
+        ]
+        outer_first = sides if left + right < size[0] else sides[::-1]
+        box = next((side for side in outer_first if _cover(side, taken) < _MAX_COVER), None)
+        if box is None:
+            rows, box = rows[:1], _box(left, bottom + _PAD, _ID_WIDTH, 1, size)
+        taken.append(box)
+        _panel(painter, rows, box)
+    time = clock(seconds), f"frame {number + 1}", palette.WHITE
+    _panel(painter, [time], _box(0, size[1], _CLOCK_WIDTH, 1, size))
 
 
-def _panel(painter: ImagePainter, rows: Sequence[Row], x: float, y: float, width: float) -> None:
-    """Text on a darkened box, which is moved into the picture."""
-    height, scale = len(rows) * _LINE + _PAD, painter.scale
-    x = max(min(x, painter.image.shape[1] / scale - width), 0)
-    y = max(min(y, painter.image.shape[0] / scale - height), 0)
-    left, top, right, bottom = (round(side * scale) for side in (x, y, x + width, y + height))
-    box: Array = painter.image[top:bottom, left:right]
-    box >>= 2
+def _box(x: float, y: float, width: float, lines: int, size: Array) -> Array:
+    """(2, 2): the top left and bottom right corners of a panel, moved into the picture."""
+    extent = np.array([width, lines * _LINE + _PAD])
+    corner = np.maximum(np.minimum((x, y), size - extent), 0)
+    return np.array([corner, corner + extent])
+
+
+def _cover(box: Array, others: Sequence[Array]) -> float:
+    starts, ends = np.transpose(others, (1, 0, 2))
+    overlaps = (np.minimum(ends, box[1]) - np.maximum(starts, box[0])).clip(0)
+    return float(overlaps.prod(1).sum() / (box[1] - box[0]).prod())
+
+
+def _panel(painter: ImagePainter, rows: Sequence[Row], box: Array) -> None:
+    (left, top), (right, bottom) = np.rint(box * painter.scale).astype(int)
+    behind: Array = painter.image[top:bottom, left:right]
+    behind >>= 2
     for line, (name, value, colour) in enumerate(rows):
-        middle = y + _PAD / 2 + (line + 0.5) * _LINE
-        painter.text(name, x + _PAD, middle, _SIZE, colour)
-        painter.text(value, x + width - _PAD, middle, _SIZE, colour, align=1)
+        middle = box[0, 1] + _PAD / 2 + (line + 0.5) * _LINE
+        painter.text(name, box[0, 0] + _PAD, middle, _SIZE, colour)
+        painter.text(value, box[1, 0] - _PAD, middle, _SIZE, colour, align=1)

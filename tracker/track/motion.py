@@ -17,7 +17,10 @@ _NOISE, _CHANGE = 1.0, 0.06
 
 def coarse(image: Array) -> Array:
     """(CELLS, CELLS) float32 means of the green, or only, channel."""
-    samples = cv2.resize(image, (CELLS * _SAMPLES,) * 2)
+    side = CELLS * _SAMPLES
+    if image.strides[-1] != 1 or min(image.strides) < 0:  # OpenCV would copy all of a mirrored or RGB view
+        image = image[:: max(image.shape[0] // (2 * side), 1), :: max(image.shape[1] // (2 * side), 1)]
+    samples = cv2.resize(image, (side, side))
     green = samples[..., 1] if samples.ndim == 3 else samples
     return cv2.resize(green.astype(np.float32), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
 
