@@ -89,7 +89,7 @@ def test_captions_make_room_for_each_other(monkeypatch):
     boxes = []
     monkeypatch.setattr(captions, "_panel", lambda painter, rows, box: boxes.append((len(rows), box)))
     faces = [face_of(id=id) for id in range(3)]
-    for face, x in zip(faces, (130, 230, 330), strict=True):
+    for face, x in zip(faces, (130, 200, 270), strict=True):
         face.points += (x, 40)
     captions.draw_captions(ImagePainter(np.zeros((360, 560, 3), np.uint8)), 0, 0, faces, np.asarray)
     (many, left), (one, _), (_, right), _ = boxes

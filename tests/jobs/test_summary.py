@@ -119,6 +119,9 @@ def test_a_bad_recording_is_named_and_nothing_is_replaced(tmp_path, monkeypatch,
     assert main(["summary", "bad.csv", "a.csv"]) == 1
     printed = capsys.readouterr()
     assert "bad.csv is not a recording" in printed.err and printed.out.splitlines()[1].startswith("a.csv,0,")
+    (tmp_path / "untimed.csv").write_text("frame,timestamp,success,x_0,y_0\n7,,1,2,3\n")
+    assert main(["summary", "untimed.csv"]) == 1
+    assert "no time for frame 7" in capsys.readouterr().err
     for line, cause in ("-o bad.csv", "already exists"), ("-o a.csv --force", "one of the recordings"):
         assert main(["summary", "a.csv", *line.split()]) == 1
         assert cause in capsys.readouterr().err

@@ -1,6 +1,7 @@
 """Who gets the track, and which id. The people are two photos from libraries' sample data."""
 
 import pickle
+import weakref
 from dataclasses import replace
 from itertools import groupby
 
@@ -133,3 +134,12 @@ def test_a_region_confines_the_search_and_untracked_faces_can_be_counted(take):
     for region in (1, 2, 3), "1234", (0, 0, 5, 5), (-1, 0, 50, 50), (0, 0, np.nan, 50):
         with pytest.raises(TrackerError, match="region must be"):
             Tracker(model=MODEL, region=region)
+
+
+def test_a_tracker_and_its_signatures_are_freed_without_the_garbage_collector(take):
+    tracker = Tracker(model=MODEL)
+    for frame in take(0, 20, still=True):
+        tracker.step(frame)
+    parts = [weakref.ref(part) for part in (tracker, tracker._lookout, tracker._tracks[0].person)]
+    del tracker
+    assert [part() for part in parts] == [None] * 3

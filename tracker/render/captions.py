@@ -14,8 +14,8 @@ from tracker.render.palette import Colour
 
 _SIZE, _LINE, _PAD, _GAP = 13, 15, 4, 10
 _ID_WIDTH, _VALUES_WIDTH, _CLOCK_WIDTH = 48, 116, 176
-_MAX_COVER = 0.4
-"""The share of a panel of values that may lie over faces and other panels."""
+_MAX_COVER = 0.3
+"""The share of any face, or other panel, that a panel of values may hide."""
 _SHOWN = [channel for channel in CHANNELS if channel.label and not channel.shape]
 
 Row = tuple[str, str, Colour]
@@ -68,7 +68,7 @@ def _box(x: float, y: float, width: float, lines: int, size: Array) -> Array:
 def _cover(box: Array, others: Sequence[Array]) -> float:
     starts, ends = np.transpose(others, (1, 0, 2))
     overlaps = (np.minimum(ends, box[1]) - np.maximum(starts, box[0])).clip(0)
-    return float(overlaps.prod(1).sum() / (box[1] - box[0]).prod())
+    return float((overlaps.prod(1) / (ends - starts).prod(1).clip(1)).max())
 
 
 def _panel(painter: ImagePainter, rows: Sequence[Row], box: Array) -> None:

@@ -118,20 +118,7 @@ class Lookout:
         self._scene, self._wanted, self._sweep_at = scene, wanted, now + _SWEEP_SECONDS
         zoom = min(_SCANNED_RADIUS / wanted, (_MAX_SCANNED_PIXELS / pixels) ** 0.5, 1)
         if min(view.shape[:2]) * zoom >= 2 * MIN_SIDE:
-            self._sweep = self._scan(cv2.resize(view, None, fx=zoom, fy=zoom), zoom, corner)
-
-    def _scan(self, image: Array, zoom: float, corner: complex) -> Iterator[list[Proposal]]:
-        """The proposals of one part of the upright scan for each frame, in the frame's pixels."""
-        for part in plan(image.shape[1], image.shape[0]).upright:
-            tiles = [tile for tile in part if tile.octave]
-            yield [
-                each._replace(
-                    scale_rotation=each.scale_rotation / zoom,
-                    centre=each.centre / zoom + corner,
-                    radius=each.radius / zoom,
-                )
-                for each in self._fitter.propose(image, self._fitter.thresholds.video_proposal, tiles)
-            ]
+            self._sweep = _scan(self._fitter, cv2.resize(view, None, fx=zoom, fy=zoom), zoom, corner)
 
     def _found(self, frame: Array, known: Sequence[Fit], region: Region, wanted: float) -> Fit | None:
         """The best new proposal of this frame's part of the sweep, if it is a face."""
@@ -156,6 +143,20 @@ class Lookout:
         self._rivals = [other for other in self._rivals if other is not rival]
         fit = self._fitter.recover(frame, rival.fit.points)
         return fit if _is_new(fit, known, region) and fit.score > self._fitter.thresholds.accept else None
+
+
+def _scan(fitter: Fitter, image: Array, zoom: float, corner: complex) -> Iterator[list[Proposal]]:
+    """The proposals of one part of the upright scan for each frame, in the frame's pixels."""
+    for part in plan(image.shape[1], image.shape[0]).upright:
+        tiles = [tile for tile in part if tile.octave]
+        yield [
+            each._replace(
+                scale_rotation=each.scale_rotation / zoom,
+                centre=each.centre / zoom + corner,
+                radius=each.radius / zoom,
+            )
+            for each in fitter.propose(image, fitter.thresholds.video_proposal, tiles)
+        ]
 
 
 def _is_new(fit: Fit, known: Sequence[Fit], region: Region) -> bool:

@@ -4,13 +4,15 @@ Signatures live here alone: in memory, until `Tracker.reset`. None is put in a `
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from tracker.arrays import Array
+from tracker.face.camera import Camera
 from tracker.face.subject import Subject
 from tracker.fit.result import Fit
+from tracker.model.model import Model
 
 MATCH, LIKELY, UNLIKE = 0.55, 0.42, 0.2
 """Similarities: of the same person; of the same, if they were there a moment ago; and of someone else."""
@@ -71,8 +73,10 @@ class Person:
 
 
 class People:
-    def __init__(self, new_subject: Callable[[int], Subject]) -> None:
-        self._new_subject = new_subject
+    def __init__(self, model: Model, camera: Camera) -> None:
+        self._model = model
+        self.camera = camera
+        """For the people who are yet to come."""
         self._absent: list[Person] = []
         self._next_id = 0
 
@@ -98,7 +102,9 @@ class People:
                 found[place] = person
         for place, (signature, fit) in enumerate(faces):
             if place not in found:
-                found[place] = Person(self._new_subject(self._next_id), signature, fit, seconds)
+                found[place] = Person(
+                    Subject(self._model, self.camera, self._next_id), signature, fit, seconds
+                )
                 self._next_id += 1
         for person in self._absent:
             person.replaced |= any(person.fit.covers(fit) for _, fit in faces)

@@ -81,9 +81,7 @@ class Tracker:
         if not (isinstance(smoothing, Real) and 0 <= smoothing < math.inf):
             raise TrackerError(f"smoothing must be a number of 0 or more, not {smoothing!r}")
         self._lens: Camera = Camera(fov, camera_matrix)
-        self._camera: Camera = self._lens
         self._calibrated: bool = camera_matrix is not None
-        self._resampler: Resampler | None = None
         self._given_region: Region = Region.of(region)
         self._region: Region = self._given_region
         self.model: Model = model if isinstance(model, Model) else load_model(model)
@@ -99,8 +97,9 @@ class Tracker:
         """Forget every face, as at the start of another video."""
         self._tracks: list[Track] = []
         self._lost: list[Track] = []
-        self._people: People = People(lambda id: Subject(self.model, self._camera, id))
+        self._people: People = People(self.model, self._lens)
         self._lookout: Lookout = Lookout(self.fitter)
+        self._resampler: Resampler | None = None
         self._scans = 0
         self._seconds: float | None = None
         self._now = self._before = 0.0
@@ -124,12 +123,12 @@ class Tracker:
         if self._seconds is None and not self._given_region.view(frame)[0].size:
             raise TrackerError(f"the region lies outside this {frame.shape[1]}x{frame.shape[0]} frame")
         if pixel_aspect == 1:
-            self._resampler, self._camera, self._region = None, self._lens, self._given_region
+            self._resampler, self._people.camera, self._region = None, self._lens, self._given_region
             return self._step(frame, seconds)
         size, resampler = (frame.shape[1], frame.shape[0]), self._resampler
         if not resampler or (resampler.size, resampler.pixel_aspect) != (size, pixel_aspect):
             resampler = Resampler(size, pixel_aspect, self._lens, calibrated=self._calibrated)
-            self._resampler, self._camera = resampler, resampler.camera
+            self._resampler, self._people.camera = resampler, resampler.camera
             self._region = self._given_region.stretched(resampler.zoom)
         faces = self._step(resampler.square(frame), seconds)
         for face in faces:

@@ -2,7 +2,8 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing as closing_of
 from itertools import chain
 from pathlib import Path
 from threading import Event
@@ -122,7 +123,7 @@ class Decoder:
             return self.stream.duration * self._tick
         return self.container.duration and self.container.duration / av.time_base
 
-    def _demux(self) -> Iterator[av.Packet | None]:
+    def _demux(self) -> Generator[av.Packet | None, None, None]:
         """The packets, and then None, which drains the decoder."""
         try:
             yield from (packet for packet in self.container.demux(self.stream) if packet.size)
@@ -152,7 +153,7 @@ class Decoder:
 
     def frames(self, closing: Event, span: Span = WHOLE) -> Frames:
         """The frames from the span's start. It closes the container."""
-        with self.container:
+        with self.container, closing_of(self._packets):
             for decoded in self._decoded(closing, span.start):
                 seconds = self.timeline.advance(self._stated(decoded))
                 self.count += 1

@@ -5,6 +5,8 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from tracker.errors import TrackerError
 from tracker.files import atomic, check_writable
 from tracker.io.folders import report_skipped
@@ -69,6 +71,8 @@ def _read_people(path: Path) -> list[Behaviour]:
     recording = read_recording(path)
     if "file" in recording:
         raise TrackerError(f"{path} holds fits of stills, which have no times: summarise a video's recording")
+    if len(untimed := recording["frame"][~np.isfinite(recording["timestamp"])]):
+        raise TrackerError(f"{path} has no time for frame {untimed[0]}: give it one, or delete its row")
     return people(recording)
 
 
