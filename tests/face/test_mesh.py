@@ -90,14 +90,16 @@ def test_lips_part_by_the_landmarks_alone():
     assert misses[lips].mean() < 3
 
 
+@pytest.mark.parametrize("known", [False, True])
 @pytest.mark.parametrize("suffix", [".csv", ".npz"])
-def test_a_pickled_or_recorded_face_has_the_same_mesh(tmp_path, suffix):
-    face = Person(1, expressive=True).face((25, 10, 5), known=False)
+def test_a_pickled_or_recorded_face_has_the_same_mesh(tmp_path, suffix, known):
+    face = Person(1, expressive=True).face((25, 10, 5), (150, -60, 600), known)
     assert (pickle.loads(pickle.dumps(face)).mesh == face.mesh).all()
     with closing(WRITERS[suffix](path := tmp_path / f"take{suffix}", 68)) as writer:
         writer.write(0, 0.0, [face], np.zeros((480, 640), np.uint8))
     back = recorded_face({name: column[0] for name, column in tracker.read_recording(path).items()})
     np.testing.assert_allclose(back.mesh, face.mesh, atol=0.1)
+    np.testing.assert_allclose(back.project(back.mesh), face.project(face.mesh), atol=0.1)
 
 
 def test_only_models_of_ibugs_points_have_one():

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tracker.arrays import Array, Points
 from tracker.errors import TrackerError
 
 DEFAULT_FOV = 60.0
@@ -30,6 +31,22 @@ class Camera:
         width, height = frame_size
         focal = max(width, height) / self._spread
         return focal, focal, (width - 1) / 2, (height - 1) / 2
+
+
+def recover_camera(points: Points, points3d: Array, distance: float) -> Camera:
+    """The camera that projects a recorded face's 3D points, at `distance`, onto its landmarks."""
+    best, least = Camera(), math.inf
+    for known, depth in (False, distance), (True, points3d[:, 2:]):
+        with np.errstate(all="ignore"):  # a damaged row may have no depth or no extent
+            rays = points3d[:, :2].astype(float) / depth
+            centred = rays - rays.mean(0)
+            focal = (centred * points).sum(0) / (centred**2).sum(0)
+            centre = points.mean(0) - focal * rays.mean(0)
+            error = np.abs(rays * focal + centre - points).mean()
+        if error < least and focal.min() > 0:
+            best, least = Camera(matrix=np.vstack([np.c_[np.diag(focal), centre], (0, 0, 1)])), error
+            best.known = known
+    return best
 
 
 def _read_fov(fov: Any) -> float:

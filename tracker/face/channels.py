@@ -9,6 +9,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.face.blendshapes import ACTION_UNITS, NAMES, ActionUnits, Blendshapes
+from tracker.face.camera import recover_camera
 from tracker.face.face import Expression, Face, Gaze, Pose
 from tracker.face.rotation import rotation_matrix
 
@@ -118,6 +119,8 @@ def recorded_face(row: Mapping[str, Array]) -> Face:
     fields = {name: fields[name] for name in fields.keys() & Face.__dataclass_fields__} | {
         "points": row["points"]
     }
+    if "pose" in fields and "points3d" in fields:
+        fields["camera"] = recover_camera(row["points"], fields["points3d"], fields["pose"].position[2])
     return Face(
         id=int(row["face_id"]), confidence=float(row["confidence"]), seconds=float(row["timestamp"]), **fields
     )
