@@ -89,8 +89,13 @@ def test_captions_make_room_for_each_other(monkeypatch):
     boxes = []
     monkeypatch.setattr(captions, "_panel", lambda painter, rows, box: boxes.append((len(rows), box)))
     faces = [face_of(id=id) for id in range(3)]
-    for face, x in zip(faces, (130, 200, 270), strict=True):
+    for face, x in zip(faces, (130, 230, 330), strict=True):
         face.points += (x, 40)
     captions.draw_captions(ImagePainter(np.zeros((360, 560, 3), np.uint8)), 0, 0, faces, np.asarray)
-    (many, left), (one, _), (_, right), _ = boxes
-    assert many > 5 and one == 1 and left[1, 0] < faces[0].points[:, 0].min() < right[0, 0]
+    assert [lines > 5 for lines, _ in boxes] == [True, True, True, False]
+    for place, (_, box) in enumerate(boxes[:3]):
+        others = [other for _, other in boxes[:place]]
+        assert not any((box[0] + 20 < other[1]).all() and (other[0] + 20 < box[1]).all() for other in others)
+        assert not any(
+            (box[0] < (middle := face.points.mean(0))).all() and (middle < box[1]).all() for face in faces
+        )

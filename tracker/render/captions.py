@@ -45,12 +45,12 @@ def draw_captions(
     taken = [np.array([points.min(0), points.max(0)]) for points in (place(face.points) for face in faces)]
     for face, ((left, top), (right, bottom)) in zip(faces, taken.copy(), strict=True):
         rows = [(f"id {face.id}", "", colour_of(face)), *_values(face)]
-        sides = [
-            _box(x, top, _VALUES_WIDTH, len(rows), size) for x in (left - _GAP - _VALUES_WIDTH, right + _GAP)
-        ]
+        sides = left - _GAP - _VALUES_WIDTH, right + _GAP
         outer_first = sides if left + right < size[0] else sides[::-1]
-        box = next((side for side in outer_first if _cover(side, taken) < _MAX_COVER), None)
-        if box is None:
+        boxes = [_box(x, y, _VALUES_WIDTH, len(rows), size) for y in (top, bottom) for x in outer_first]
+        covers = [round(_cover(box, taken), 1) for box in boxes]  # or it would hop between near equals
+        box = boxes[covers.index(min(covers))]
+        if min(covers) > _MAX_COVER:
             rows, box = rows[:1], _box(left, bottom + _PAD, _ID_WIDTH, 1, size)
         taken.append(box)
         _panel(painter, rows, box)
