@@ -22,7 +22,7 @@ from tracker.data.examples import load_examples
 from tracker.data.splits import people_in, split
 from tracker.face.blendshapes import NAMES, UPPER_FACE
 from tracker.files import check_writable
-from tracker.geometry import as_complex, as_points
+from tracker.geometry import as_complex, as_points, complex_similarity
 from tracker.model.face_heads import SIZES, FaceHeads
 from tracker.model.features import Patch, Roi
 from tracker.model.file import write_part
@@ -95,6 +95,15 @@ def blank_heads(training_set: TrainingSet, rng: Generator) -> list[Head]:
     return [head([*eyes, brows], outputs[:UPPER], 32), head([lips, cheeks], outputs[UPPER:], 16)]
 
 
+def _slack_lids(points: ComplexShape, mean: ComplexShape, rng: Generator) -> ComplexShape:
+    """Other conventions never quite shut the lids, so the heads must not take their word for a blink."""
+    slack, share = points.copy(), rng.uniform(0, 0.7)
+    for eye in slice(36, 42), slice(42, 48):
+        scale_rotation, shift = complex_similarity(mean[eye][::3], points[eye][::3])
+        slack[eye] += share * (scale_rotation * mean[eye] + shift - points[eye])
+    return slack
+
+
 def collect(
     model: Model,
     training_set: TrainingSet,
@@ -122,7 +131,7 @@ def collect(
             fitter.run(picture.image, start, tracking=True)
             noise = bends @ rng.normal(0, rng.uniform(0.005, 0.025) * start.std(), (len(mean), 2)) @ (1, 1j)
             place = slice(FITS * number, FITS * (number + 1))
-            collected.fits[place] = fitter.points, fitter.points + noise
+            collected.fits[place] = fitter.points, _slack_lids(fitter.points, mean, rng) + noise
             for row in range(place.start, place.stop):
                 for reader, out in zip(readers, codes, strict=True):
                     reader.points[:] = collected.fits[row]
@@ -162,8 +171,9 @@ def calibrated(
     names = np.repeat([output.name for output in outputs], [output.size for output in outputs])
     for column in np.flatnonzero(np.char.endswith(names, "shapes")):
         value, true, sure = found[:, column], targets[rows, column], weights[rows, column] == 1
-        rest, full = np.median(value[sure & (true == 0)]), np.quantile(value[sure & (true > 0.85)], 0.6)
-        gain = np.clip(1 / (full - rest), 1, MAX_GAIN)
+        strong = sure & (true >= 0.85 * min(np.quantile(true[sure], 0.998), 1))
+        rest, full = np.median(value[sure & (true == 0)]), np.quantile(value[strong] / true[strong], 0.6)
+        gain = np.clip(1 / max(full - rest, 1e-3), 1, MAX_GAIN)
         scales[column], biases[column] = gain * scales[column], gain * (biases[column] - rest)
     return replace(network, output=replace(network.output, scales=scales, biases=biases))
 

@@ -73,7 +73,8 @@ class Person:
 
 
 class People:
-    def __init__(self, model: Model, camera: Camera) -> None:
+    def __init__(self, model: Model, camera: Camera, smoothing: float = 1.0) -> None:
+        self._smoothing = smoothing
         self._model = model
         self.camera = camera
         """For the people who are yet to come."""
@@ -103,7 +104,7 @@ class People:
         for place, (signature, fit) in enumerate(faces):
             if place not in found:
                 found[place] = Person(
-                    Subject(self._model, self.camera, self._next_id), signature, fit, seconds
+                    Subject(self._model, self.camera, self._next_id, self._smoothing), signature, fit, seconds
                 )
                 self._next_id += 1
         for person in self._absent:

@@ -11,6 +11,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.compiled.jit import Handle, kernel, subkernel
+from tracker.face.filter import passing_gain
 from tracker.geometry import radius
 from tracker.model.scheme import Scheme
 
@@ -32,12 +33,6 @@ class _Filter(NamedTuple):
     """How loosely it is fitted, against the others."""
     changes: Array
     """Its mean squared change, apart from the head's."""
-
-
-@subkernel
-def _gain(change: float, half: float, frames: float) -> float:
-    ratio = (change / half) ** 2
-    return 1 - ((1 - _CREEP) / (1 + ratio * ratio)) ** frames
 
 
 @subkernel
@@ -72,10 +67,10 @@ def _advance(handle: Handle, points: Array, size: float, amount: float, frames: 
     _head_motion(handle.value, points, size)  # finds the contours that change, for the second to discount
     scale_rotation, old, new = _head_motion(handle.value, points, size)
     step = np.hypot(abs(new - old) / size, abs(scale_rotation - 1))
-    head = _gain(step, _HEAD * amount, frames)
+    head = passing_gain(step, _HEAD * amount, _CREEP, frames)
     half = (_CONTOUR + min(_BLUR * step / frames, _MAX_BLUR)) * amount
     for g in range(len(changes)):
-        changes[g] = _gain(np.sqrt(changes[g]), half * noises[g], frames)
+        changes[g] = passing_gain(np.sqrt(changes[g]), half * noises[g], _CREEP, frames)
     for i in range(len(smooth)):
         carried = scale_rotation * (smooth[i] - old) + new
         smooth[i] += head * (carried - smooth[i]) + changes[groups[i]] * (points[i] - carried)

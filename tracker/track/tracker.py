@@ -97,7 +97,7 @@ class Tracker:
         """Forget every face, as at the start of another video."""
         self._tracks: list[Track] = []
         self._lost: list[Track] = []
-        self._people: People = People(self.model, self._lens)
+        self._people: People = People(self.model, self._lens, self.smoothing)
         self._lookout: Lookout = Lookout(self.fitter)
         self._resampler: Resampler | None = None
         self._scans = 0

@@ -25,6 +25,8 @@ FORMULA = re.compile(r"'*[=+\-@\t\r]")
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A"})
 BEFORE_FILE = "blink"
 """The column that `file` follows in fits of stills, where it has always been."""
+EMPTY = ["AU23_r", "AU23_c"]
+"""OpenFace columns that are never measured, but that py-feat looks up."""
 REQUIRED = ("frame", "timestamp", "success", "x_0", "y_0")
 OPENFACE_STILLS = ("face", "confidence", "x_0", "y_0")
 
@@ -41,7 +43,7 @@ class CsvWriter:
         self._runs = [(slice(a, b), not decimals[a]) for a, b in pairwise(sorted(cuts))]
         self._file_at = 1 + sum(run.stop <= file_at for run, _ in self._runs)
         self._lines = open_lines(path)
-        names = layout.names[:file_at] + (["file"] if stills else []) + layout.names[file_at:]
+        names = layout.names[:file_at] + (["file"] if stills else []) + layout.names[file_at:] + EMPTY
         self._lines.write(",".join(names).encode() + b"\n")
 
     def write(
@@ -60,7 +62,7 @@ class CsvWriter:
             parts.append(cells.replace(b".0", b"") if integers else cells)
         if file is not None:
             parts.insert(self._file_at, quote(file))
-        return b",".join(parts) + b"\n"
+        return b",".join(parts) + b"," * len(EMPTY) + b"\n"
 
     def close(self) -> None:
         self._lines.close()
