@@ -7,7 +7,7 @@ from scipy.interpolate import interpn
 from tracker.face.blendshapes import Blendshapes, indices
 from tracker.face.camera import Camera
 from tracker.face.face import Expression, Face
-from tracker.face.pose import face_estimator
+from tracker.face.pose import REST, face_estimator
 from tracker.model.face_mesh import MAX_PITCH, MAX_YAW, bundled_mesh
 
 MATRIX, SIZE = np.array([[603.0, 0, 300], [0, 597, 250], [0, 0, 1]]), (640, 480)
@@ -35,12 +35,12 @@ class Person:
         )
 
     def vertices(self, angles, place):
-        return turned(self.mesh.neutral + self._offsets(), *angles) + place
+        return turned((self.mesh.neutral + self._offsets()) @ REST.T, *angles) + place
 
     def points(self, angles, place):
         """The (68, 3) landmarks in the camera's axes, with the jaw where that camera sees it."""
         mesh, offsets = self.mesh, self._offsets()
-        x, y, z = turned(np.eye(3), *angles) @ place / np.linalg.norm(place)
+        x, y, z = turned(REST.T, *angles) @ place / np.linalg.norm(place)
         limits, views = np.array([MAX_YAW, MAX_PITCH]), mesh.landmarks.jaw
         grid = [np.linspace(-limit, limit, count) for limit, count in zip(limits, views.shape, strict=False)]
         sight = np.degrees([np.arctan2(-x, z), np.arcsin(y)]).clip(-limits, limits)
@@ -48,7 +48,9 @@ class Person:
         nearest = np.linalg.norm(jaw[:, None] - mesh.neutral, axis=2).argmin(1)
         jaw += np.tensordot(self.identity, mesh.identity[:, nearest], 1)
         jaw += np.tensordot(self.blendshapes, mesh.landmarks.shapes[:, :17], 1)
-        return turned(np.vstack([jaw, (mesh.neutral + offsets)[mesh.anchors].mean(1)]), *angles) + place
+        return (
+            turned(np.vstack([jaw, (mesh.neutral + offsets)[mesh.anchors].mean(1)]) @ REST.T, *angles) + place
+        )
 
     def face(self, angles=(0, 0, 0), place=(0, 0, 700), known=True):
         points, camera = photographed(self.points(angles, place)), Camera(matrix=MATRIX if known else None)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.compiled.jit import kernel
+from tracker.face.pose import REST
 from tracker.face.pose_fit import slide
 from tracker.model.face_mesh import JAW, POINTS, SHAPES, FaceMesh, bundled_mesh
 
@@ -72,7 +73,7 @@ def fit_mesh(
     points3d: Array, rotation: Array, position: Array, sight: Array, blendshapes: Array | None
 ) -> Array:
     """The (V, 3) float32 vertices that lie on (68, 3) points, for a head that is seen along `sight`."""
-    mesh, prior = bundled_mesh(), _prior()
+    mesh, prior, rotation = bundled_mesh(), _prior(), rotation @ REST
     rest = _seen(mesh.landmarks.mean, mesh.landmarks.jaw, sight @ rotation / np.linalg.norm(sight))
     vertices, weights = _attachments(mesh, rest[:JAW])
 

@@ -10,7 +10,7 @@ from tracker.compiled.simd import round_up
 from tracker.face.camera import Camera
 from tracker.face.face import Pose
 from tracker.face.pose_fit import PoseModel, fit_pose
-from tracker.face.rotation import euler_angles
+from tracker.face.rotation import euler_angles, rotation_matrix
 from tracker.model import ibug
 from tracker.model.face_mesh import bundled_mesh
 from tracker.model.model import Model
@@ -20,6 +20,8 @@ from tracker.model.shape3d import Shape3D
 EYE_DISTANCE = 63.0  # mm between the eyes' centres, in an average adult
 NOMINAL_RADIUS = 55.0  # mm, for an object that we cannot tell to be a face
 USUAL_DISTANCE = 800.0  # mm from a face to the lens, between a webcam's and a portrait's
+REST = rotation_matrix(0, 5, 0)
+"""The mesh's rotation in the pose that reads zero. FairFace's median photo has its nose this far down."""
 _ABSENT = np.zeros(0, np.float32)
 
 
@@ -34,6 +36,7 @@ class PoseEstimator:
         shapes: Array | None = None,
         sliding: Array | None = None,
         nearness: float = 0.0,
+        rest: Array | None = None,
     ) -> None:
         self._count = count = len(mean)
 
@@ -44,8 +47,11 @@ class PoseEstimator:
 
         shapes = modes[:0] if shapes is None else shapes
         sliding = np.array(np.zeros((2, 2, 0, 3)) if sliding is None else sliding, np.float32)
+        rest = np.eye(3) if rest is None else rest
         self._model = Handle(
-            PoseModel(packed(mean.T), packed(modes.mT), packed(shapes.mT), packed(weights), sliding, nearness)
+            PoseModel(
+                packed(mean.T), packed(modes.mT), packed(shapes.mT), packed(weights), sliding, nearness, rest
+            )
         )
 
     def __call__(
@@ -90,7 +96,7 @@ def head_pose(model: Model) -> PoseEstimator | None:
 def face_estimator() -> PoseEstimator:
     shape = bundled_mesh().landmarks
     return PoseEstimator(
-        shape.mean, shape.modes, 1 / shape.noise, shape.shapes, shape.jaw, 1 / USUAL_DISTANCE
+        shape.mean, shape.modes, 1 / shape.noise, shape.shapes, shape.jaw, 1 / USUAL_DISTANCE, REST
     )
 
 

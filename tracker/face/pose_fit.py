@@ -25,7 +25,8 @@ class PoseModel(NamedTuple):
     """A 3D shape as the kernel reads it: float32 mm, with the points last and padded to whole vectors.
 
     `weights` is 1 / noise. `sliding` is (yaws, pitches, S, 3): how the first S points move with the view.
-    `nearness` is 1 / the distance that perspective is drawn from when the camera is not known.
+    `nearness` is 1 / the distance that perspective is drawn from when the camera is not known. `rest` is
+    the shape's rotation in the pose that reads zero.
     """
 
     mean: Array
@@ -34,6 +35,7 @@ class PoseModel(NamedTuple):
     weights: Array
     sliding: Array
     nearness: float
+    rest: Array
 
 
 @kernel
@@ -81,9 +83,8 @@ def fit_pose(
         aim, parameters[SHIFT_X] * distance, parameters[SHIFT_Y] * distance, distance
     )
     for k in range(3):
-        found[0, k], found[1, k], found[2, k] = _multiply_transposed(
-            aim, rotation[0, k], rotation[1, k], rotation[2, k]
-        )
+        x, y, z = _multiply(rotation, model.rest[k, 0], model.rest[k, 1], model.rest[k, 2])
+        found[0, k], found[1, k], found[2, k] = _multiply_transposed(aim, x, y, z)
 
 
 @subkernel

@@ -6,6 +6,7 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.face.blendshapes import NAMES, indices
 from tracker.face.face import Gaze
+from tracker.face.pose import REST
 from tracker.face.rotation import rotation_matrix
 from tracker.render.bust import bust
 from tracker.render.raster import rasterise
@@ -102,7 +103,7 @@ class Performance:
     def frame(self, seconds: float) -> Array:
         """The uint8 BGR image at this time."""
         angles, gaze, shapes = script(seconds)
-        vertices, colours = bust().posed(rotation_matrix(*angles), shapes, gaze.direction)
+        vertices, colours = bust().posed(rotation_matrix(*angles) @ REST, shapes, gaze.direction)
         vertices -= CENTRE
         zoom = self._size[1] / FIELD * DISTANCE / (DISTANCE + vertices[:, 2:])
         vertices[:, :2] = vertices[:, :2] * zoom + (self._size - 1) / 2
