@@ -20,7 +20,7 @@ _SUDDEN = 3.0
 """A cut also changes it this many times as much as the last frames did, unlike a fast turn."""
 _DRIFT = 0.3
 """Its change since the last signature at which another is taken."""
-_SIGN_SECONDS, _RECHECK_SECONDS, _NEWCOMER_SIGN_SECONDS = 5.0, 0.4, 0.06
+_SIGN_SECONDS, _NEWCOMER_SIGN_SECONDS = 0.4, 0.06
 _NEWCOMER_SECONDS, _RECONSIDER_SECONDS = 2.0, 20.0
 """For this long a track is signed often, and for this long its id may still turn out to be an older one."""
 _DISSOLVE_SECONDS = 1.5
@@ -100,11 +100,8 @@ class Track:
         if familiarity < UNLIKE and clear and usual < _STIR and signer.departure() < _FRONTAL:
             person.forget_since(now - _DISSOLVE_SECONDS)  # someone else has faded in
             return False
-        if doubted and now - person.arrived < _NEWCOMER_SECONDS:
-            wait = _NEWCOMER_SIGN_SECONDS
-        else:  # a strange view may be the middle of a dissolve
-            wait = _RECHECK_SECONDS if doubted or familiarity < MATCH else _SIGN_SECONDS
-        self._sign_at = self._age + wait
+        newcomer = doubted and now - person.arrived < _NEWCOMER_SECONDS
+        self._sign_at = self._age + (_NEWCOMER_SIGN_SECONDS if newcomer else _SIGN_SECONDS)
         return True
 
     def advance(self, frame: Array, fit: Fit, now: float, elapsed: float) -> None:
