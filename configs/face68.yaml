@@ -1,11 +1,18 @@
-# The bundled model: iBUG's 68 points. docs/config.md explains every key.
-data: ../../shared/data/faces/train
+# The bundled model. docs/training-data.md makes its data, and docs/config.md explains every key.
+data: ../data/prepared/fairface-train.npz
 extra:
-  - {data: ../../shared/data/faces/turned, share: 0.17, extremes: true}
-  - {data: fairface68.json, share: 0.12}
-  - {data: fairface68.json, share: 0.06, extremes: true}  # the only real photos of strong turns
-backgrounds: ../../shared/data/backgrounds
-holdout: 0
+  - {data: ../data/prepared/rendered.npz, share: 0.38}
+  - {data: ../data/prepared/fairface-train.npz, share: 0.02, extremes: true}  # real strong turns are scarce
+backgrounds: ../data/backgrounds
+holdout: 0.02
+
+terms: Free for any use, commercial included, with credit to its sources
+sources:
+  - {name: FairFace, credit: Kimmo Kärkkäinen and Jungseock Joo, terms: CC BY 4.0}
+  - {name: "MediaPipe Face Landmarker, as a teacher", credit: Google, terms: Apache 2.0}
+  - {name: ICT-FaceKit, credit: USC Institute for Creative Technologies, terms: MIT}
+  - {name: Two Live Link Face takes, credit: Alexandre Donciu-Julin, terms: MIT}
+  - {name: 119 photos with no face, credit: Open Images' photographers and the GB82 set, terms: CC BY 2.0 and CC0}
 
 contours:
   - points: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]
@@ -24,23 +31,26 @@ mirror: [[0, 16], [1, 15], [2, 14], [3, 13], [4, 12], [5, 11], [6, 10], [7, 9], 
 # No eyelids or inner lips: a mesh that shut with them could not see them open again.
 anchors: [0, 2, 4, 6, 8, 10, 12, 14, 16, 17, 19, 21, 22, 24, 26, 30, 31, 35, 36, 39, 42, 45, 48, 51, 54, 57]
 
-appearance: {size: 168, margin: 0.45, headroom: 1.2, texture_modes: 30}
+appearance: {size: 168, margin: 0.3, headroom: 0.5, texture_modes: 30}
 
 stages:
-  - {size: 48, hidden: 256}
-  - {size: 48, hidden: 256}
-  - {size: 48}
-  - {size: 48}
+  - {size: 48, hidden: 320}
+  - {size: 48, hidden: 320}
+  - {size: 48, hidden: 192}
   - {size: 64}
   - {size: 96}
-  - {kind: asm, size: 128}
-  - {kind: asm, size: 192}
+  - {kind: asm, size: 160}
 track_from: 2
-samples: 240000
-augmentation: 1
-dropout: 0.1
+settled_from: 3
+thresholds: {accept: 1, before_restarts: -1}
+verifier: {size: 64, hidden: 128}
+samples: 660000
+epochs: 6
+augmentation: 0.85
+dropout: 0.03
 
-# The photos are mostly smiles with open eyes.
+# The photos seldom show shut eyes or a wide-open mouth.
+deformed: 0.06
 deformations:
   - # Blink
     chance: 0.3
@@ -60,12 +70,6 @@ deformations:
     moves:
       - {points: [43, 44], towards: [47, 46]}
       - {points: [47, 46], towards: [43, 44], share: 0.2}
-  - # Raise the brows, or frown
-    chance: 0.25
-    amount: [-0.08, 0.2]
-    moves:
-      - {points: [18, 19, 20, 21, 22, 23, 24, 25], away_from: [33], towards: [27]}
-      - {points: [17, 26], away_from: [33], towards: [27], share: 0.5}
   - # Drop the jaw
     chance: 0.4
     amount: [0.06, 0.6]
@@ -76,34 +80,3 @@ deformations:
       - {points: [6, 10], away_from: [27], towards: [33], share: 0.7}
       - {points: [48, 54, 60, 64, 5, 11], away_from: [27], towards: [33], share: 0.45}
       - {points: [4, 12], away_from: [27], towards: [33], share: 0.25}
-  - # Purse or stretch the lips
-    chance: 0.3
-    amount: [-0.08, 0.17]
-    moves:
-      - points: [48, 49, 50, 59, 58, 60, 61, 67, 54, 53, 52, 55, 56, 64, 63, 65]
-        towards: [54, 53, 52, 55, 56, 64, 63, 65, 48, 49, 50, 59, 58, 60, 61, 67]
-  - # Pull the mouth to one side
-    chance: 0.12
-    amount: [-0.1, 0.1]
-    moves:
-      - {points: [48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67], away_from: [36], towards: [45]}
-  - # Shut the mouth
-    chance: 0.12
-    amount: [0.6, 0.97]
-    moves:
-      - {points: [65, 66, 67, 56, 57, 58], away_from: [65, 66, 67, 65, 66, 67], towards: [63, 62, 61, 63, 62, 61]}
-      - {points: [55, 59, 7, 8, 9], away_from: [66], towards: [62], share: 0.7}
-      - {points: [48, 54, 60, 64, 6, 10], away_from: [66], towards: [62], share: 0.3}
-  - # Nod: the nearer a point is to the camera, the further it moves
-    chance: 0.3
-    amount: [-0.42, 0.42]
-    moves:
-      - {points: [29, 30], away_from: [27], towards: [33]}
-      - {points: [27, 28, 31, 32, 33, 34, 35], away_from: [27], towards: [33], share: 0.86}
-      - {points: [49, 50, 51, 52, 53, 55, 56, 57, 58, 59, 61, 62, 63, 65, 66, 67], away_from: [27], towards: [33], share: 0.78}
-      - {points: [18, 19, 20, 21, 22, 23, 24, 25], away_from: [27], towards: [33], share: 0.74}
-      - {points: [36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 54, 60, 64], away_from: [27], towards: [33], share: 0.65}
-      - {points: [7, 8, 9, 17, 26], away_from: [27], towards: [33], share: 0.58}
-      - {points: [6, 10], away_from: [27], towards: [33], share: 0.47}
-      - {points: [5, 11], away_from: [27], towards: [33], share: 0.33}
-      - {points: [3, 4, 12, 13], away_from: [27], towards: [33], share: 0.15}
