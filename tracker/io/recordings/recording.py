@@ -6,7 +6,7 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.errors import TrackerError
-from tracker.io.recordings.csv import BEFORE_FILE
+from tracker.io.recordings.csv import BEFORE_FILE, EMPTY
 from tracker.io.recordings.table import HEAD, Layout
 
 if TYPE_CHECKING:
@@ -35,4 +35,4 @@ class Recording(dict[str, Array]):
             columns |= zip(names, values, strict=True)
             if names[-1] == BEFORE_FILE and "file" in self:
                 columns["file"] = self["file"]
-        return pandas.DataFrame(columns)
+        return pandas.DataFrame(columns | dict.fromkeys(EMPTY, np.nan))
