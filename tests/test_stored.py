@@ -63,6 +63,11 @@ def test_a_format_1_model_finds_and_tracks_its_old_points(golden, name, saved_ag
     np.testing.assert_allclose(tracked, golden[f"{name}_tracked"], atol=0.05)
 
 
+def test_a_format_2_model_finds_its_old_points(golden):
+    (kite,) = tracker.Tracker(model=STORED / "format-2-cascade.model").find(golden["image"])
+    np.testing.assert_allclose(kite.points, golden["cascade_found"], atol=0.05)
+
+
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "npz"])
 def test_a_format_1_recording_keeps_its_values(suffix):
     rows = tracker.read_recording(STORED / f"format-1.{suffix}")

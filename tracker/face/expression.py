@@ -32,7 +32,7 @@ MAX_REST = 0.14
 """The most that is learnt unasked as a person's rest, so no value depends by more on where a video starts."""
 _MAX_POSED_REST, SETTLING = 0.8, 0.6
 _LONGEST_STEP = 0.1
-_CREEP, _EASE = 0.03, 0.15
+_CREEP, _EASE = 0.025, 0.15
 """What passes in a frame at 30 a second: of a change lost in the noise, and toward rest for a hidden part."""
 EYE_SHUT, EYE_OPEN = 0.35, 0.9  # shares of the lids' gap at rest
 BLINK_STARTS, BLINK_ENDS = 0.3, 0.45  # the eyes' openness
@@ -47,7 +47,8 @@ def _tables() -> tuple[Array, ...]:
     shapes[UPPER_FACE], shapes[~UPPER_FACE] = place["upper_shapes"], place["lower_shapes"]
     places = np.r_[shapes, place["lip_gap"], place["pupils"], place["gaze"]]
     parts = np.r_[SHAPE_PARTS, _LIPS, [_RIGHT_EYE] * 2, [_LEFT_EYE] * 2, [len(PARTS)] * 3]
-    halves = np.r_[[0.07] * len(NAMES), 0.03, [0.008] * 4, [0.04] * 3]
+    # The upper face's shapes are small movements, and so twice as noisy.
+    halves = np.r_[np.where(UPPER_FACE, 0.13, 0.07), 0.03, [0.008] * 4, [0.04] * 3]
     rests = np.r_[["Look" not in name for name in NAMES], True, [False] * (VALUES - PUPILS)]
     units = np.zeros((len(ACTION_UNITS), PUPILS), np.float32)
     for row, names in zip(units, ACTION_UNITS.values(), strict=True):

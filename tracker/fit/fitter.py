@@ -39,7 +39,7 @@ class Fitter:
 
             self.search = ClassicSearch(model, self.cascade, warper)
         self.verifier = Predictor(model.verifier, model.scheme, state, warper) if model.verifier else None
-        self.heads = HeadRunner(bundled_heads(), model.scheme) if is_ibug(model.scheme) else None
+        self.heads = HeadRunner(bundled_heads(), model) if is_ibug(model.scheme) else None
         self.proposer = Proposer(model.detector) if model.detector else None
         self.thresholds = model.thresholds
         self._scheme = model.scheme
@@ -149,7 +149,12 @@ class Fitter:
             penalty = self.thresholds.rolled_penalty if proposal.rolled else 0.0
             if still and fit.score > self.thresholds.before_restarts:
                 fit = self.polish(image, fit)
-            new = not any(other.covers(fit) for other in taken)
+            # Shut eyes can pass for the mouth of a second face, higher up.
+            doubtful = fit.score < self.thresholds.proven
+            new = not any(
+                other.covers(fit) or (doubtful and other.score > fit.score and other.overlaps(fit))
+                for other in taken
+            )
             if new and (self._convincing(fit, penalty) if still else self.confirm(image, fit, penalty)):
                 taken.append(fit)
             else:

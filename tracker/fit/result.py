@@ -40,6 +40,9 @@ class Fit(NamedTuple):
         """Whether the two are the same object, or one is a part of the other."""
         return abs(self.centre - other.centre) < 1.1 * max(self.radius, other.radius)
 
+    def overlaps(self, other: "Fit") -> bool:
+        return abs(self.centre - other.centre) < 1.1 * (self.radius + other.radius)
+
     def mirrored(self, scheme: Scheme, width: int) -> "Fit":
         """The same fit in the flipped image."""
         grades = self.grades.copy()
