@@ -1,6 +1,5 @@
 """Proposing where objects may be, at every size, for the search to fit and the verifier to score."""
 
-import cmath
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -94,13 +93,16 @@ class Proposer:
         self, image: Array, min_score: float, tiles: Sequence[Tile] | None = None, slack: float = 0.0
     ) -> list[Proposal]:
         """The proposals that score over `min_score`, best first."""
-        proposals = []
-        for tile, hits in self.scan(image, min_score, tiles, slack):
-            for left, top, score, scale, roll, x, y in hits.tolist():
-                middle = complex(left, top) + (WINDOW_PIXELS - 1) * _HALF + complex(x, y) * self._radius
-                scale_rotation = tile.step * cmath.exp(complex(min(max(scale, -0.5), 0.5), roll))
-                size = abs(scale_rotation) * self._radius
-                proposals.append(
-                    Proposal(score, scale_rotation, tile.origin + middle * tile.step, size, tile.rolled)
-                )
-        return sorted(proposals, key=lambda proposal: -proposal.score)
+        found = [(tile, hits.copy()) for tile, hits in self.scan(image, min_score, tiles, slack) if len(hits)]
+        if not found:
+            return []
+        origin, step, rolled = (
+            np.repeat(column, [len(hits) for _, hits in found])
+            for column in zip(*((tile.origin, tile.step, tile.rolled) for tile, _ in found), strict=True)
+        )
+        left, top, score, scale, roll, x, y = np.concatenate([hits for _, hits in found], dtype=float).T
+        middle = left + 1j * top + (WINDOW_PIXELS - 1) * _HALF + (x + 1j * y) * self._radius
+        scale_rotation = step * np.exp(scale.clip(-0.5, 0.5) + 1j * roll)
+        columns = score, scale_rotation, origin + middle * step, abs(scale_rotation) * self._radius, rolled
+        order = np.argsort(-score, kind="stable")
+        return list(map(Proposal._make, zip(*(each[order].tolist() for each in columns), strict=True)))

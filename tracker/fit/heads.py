@@ -31,7 +31,7 @@ class HeadRunner:
 
 
 class _Refit:
-    """The heads learnt from one model's points. On another's, whose lids never quite shut, they miss blinks."""
+    """The heads learnt from one model's points, and miss blinks on lids that never quite shut."""
 
     def __init__(self, model: Model) -> None:
         self._state = state = State(model.shape.mean, model.roi)
