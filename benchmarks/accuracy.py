@@ -73,6 +73,7 @@ def confidence(folder: Path) -> None:
 def parts(folder: Path) -> None:
     """The error from the mean shape, a tenth of a radius off, as each stage of the cascade joins."""
     model, examples = load_model(), load_examples([folder], skip_bad=True)[0]
+    model = replace(model, schedule=replace(model.schedule, settled_from=0))
     print("| Stages | Error | ms to follow |\n| --- | --- | --- |")
     for count in range(model.schedule.track_from + 1, len(model.stages) + 1):
         fitter = Fitter(replace(model, stages=model.stages[:count], verifier=None), SoftwareWarper())

@@ -11,7 +11,16 @@ def test_bench_tracks_every_frame_and_accounts_for_its_time(capsys):
     software = result["warpers"]["software"]
     assert (result["frames"], result["width"], software["frames_with_a_face"]) == (12, 640, 12)
     assert software["fps"] == pytest.approx(1000 / software["mean_ms"])
-    assert list(software["stages_ms"]) == ["crop", "warp", "aam", "asm", "verifier", "detection", "other"]
+    assert list(software["stages_ms"]) == [
+        "crop",
+        "warp",
+        "aam",
+        "asm",
+        "verifier",
+        "heads",
+        "detection",
+        "other",
+    ]
     assert all(ms > 0 for ms in software["stages_ms"].values())
 
 

@@ -283,7 +283,11 @@ def assert_finished(out):
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_batch_leaves_no_worker_and_a_rerun_finishes_it(corpus, number):
-    with subprocess.Popen([*COMMAND, "in", "-o", "out", "--jobs", "2"], stderr=subprocess.PIPE) as process:
+    def heed_interrupts():  # a shell's background job ignores them, and so would its children
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    command = [*COMMAND, "in", "-o", "out", "--jobs", "2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed_interrupts) as process:
         wait_until(lambda: any(corpus.glob("*.unfinished.csv")))
         process.send_signal(number)
         assert b"Traceback" not in process.stderr.read()  # which ends once the workers have, too

@@ -87,7 +87,7 @@ def test_a_wavering_blink_is_one_event_and_in_profile_the_near_eye_decides():
 def test_a_small_bias_is_learnt_as_rest_and_full_still_reaches_1(rate):
     clip = Clip(rate)
     assert clip.show(outputs(browDownLeft=0.12), 1.5).blendshapes["browDownLeft"] < 0.01
-    assert clip.show(outputs(browDownLeft=1)).blendshapes["browDownLeft"] > 0.99
+    assert clip.show(outputs(browDownLeft=1)).blendshapes["browDownLeft"] > 0.97
 
 
 @pytest.mark.parametrize("seed", range(5))

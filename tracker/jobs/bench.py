@@ -22,7 +22,7 @@ from tracker.track.tracker import Tracker
 
 MAX_BYTES = 2**30
 """Frames are decoded first and held in memory, up to this much."""
-STAGES = ("crop", "warp", "aam", "asm", "verifier", "detection")
+STAGES = ("crop", "warp", "aam", "asm", "verifier", "heads", "detection")
 
 
 class Stopwatch:
@@ -59,6 +59,7 @@ def _instrument(tracker: Tracker) -> Stopwatch:
         fitter.verifier = wrapped = timed("verifier", verifier)
         wrapped.values = verifier.values
     watch.attach(fitter.state, "load_roi", "crop")
+    watch.attach(fitter, "predict", "heads")
     watch.attach(fitter, "propose", "detection")
     if fitter.search is not fitter.cascade:
         watch.attach(tracker.warper, "analyse", "warp")
