@@ -77,8 +77,7 @@ def main(rendered: Path, photos: Path) -> None:
     cells, rows, names = face_cells(patch), [], []
     for source in views(rendered, None, 1), views(photos, PHOTOS, VIEWS_OF_A_PHOTO):
         for person, image, points in source:
-            state.points[:] = points
-            state.load_roi(image)
+            state.load(image, points)
             sampler.read()
             rows.append(sampler.features[cells].sum(0))
             names.append(person)

@@ -37,8 +37,7 @@ class Cascade:
 
     def follow(self, image: Array, start: Points, moved: float = math.inf) -> None:
         schedule, steps = self.schedule, self.steps
-        self.state.points[:] = start
-        self.state.load_roi(image)
+        self.state.load(image, start)
         first = schedule.settled_from
         if not (
             first > schedule.track_from and moved < schedule.settled and steps[first]() < schedule.settled

@@ -23,8 +23,7 @@ class HeadRunner:
 
     def __call__(self, image: Array, points: Points) -> Array:
         """A new array of every output, in order."""
-        self._state.points[:] = self._refit(image, points) if self._refit else points
-        self._state.load_roi(image)
+        self._state.load(image, self._refit(image, points) if self._refit else points)
         for predictor in self._predictors:
             predictor()
         return np.concatenate(self._values)
@@ -40,7 +39,6 @@ class _Refit:
         self._steps = [Step(stage, model.scheme, state, SoftwareWarper()) for stage in stages]
 
     def __call__(self, image: Array, points: Points) -> Points:
-        self._state.points[:] = points
-        self._state.load_roi(image)
+        self._state.load(image, points)
         moved = max(step() for step in self._steps)
         return points if moved > self._astray else self._state.points

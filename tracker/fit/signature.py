@@ -119,8 +119,10 @@ class Signer:
         texture, state, instances = appearance.texture, self._state, []
         for weights in np.random.default_rng(0).normal(size=(_INSTANCES, len(texture.deviations))):
             image = texture.image(texture.instance(weights * texture.deviations))
-            state.points[:] = appearance.frame.vertices[: len(state.points)] + SIDE
-            state.load_roi(cv2.copyMakeBorder(image, SIDE, SIDE, SIDE, SIDE, cv2.BORDER_REPLICATE))
+            state.load(
+                cv2.copyMakeBorder(image, SIDE, SIDE, SIDE, SIDE, cv2.BORDER_REPLICATE),
+                appearance.frame.vertices[: len(state.points)] + SIDE,
+            )
             self._sampler.read()
             instances.append(self._sampler.features[self._cells[0]])
         return orthonormal(np.array([*instances, np.ones_like(instances[0])]))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.arrays import Array, ComplexShape
+from tracker.arrays import Array, ComplexShape, Points
 from tracker.compiled.jit import Handle, bind, kernel, subkernel
 from tracker.fit.roi import (
     LEFT,
@@ -77,6 +77,11 @@ class State:
         )
         self._handle = Handle(self.shared)
         self._place = bind(_place, self._handle, False)
+
+    def load(self, image: Array, points: Points) -> None:
+        """Move to `points`, and take their surroundings."""
+        self.points[:] = points
+        self.load_roi(image)
 
     def load_roi(self, image: Array) -> None:
         """Take the surroundings of the current points from a uint8 grey or BGR image."""

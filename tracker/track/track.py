@@ -77,7 +77,7 @@ class Track:
         if fit.score < thresholds.retry:
             if (again := fitter.recover(frame, last.points)).score > fit.score + 1:
                 fit = again
-            load(fitter, frame, fit)
+            fitter.state.load(frame, fit.points)
         self.proven = self.proven or last.score >= thresholds.proven
         hold = thresholds.hold if self.proven else thresholds.accept
         return fit if fit.score > max(hold, min(last.score - thresholds.fall, thresholds.accept)) else None
@@ -118,9 +118,3 @@ class Track:
                 self.wake()
             elif not self._sensor:
                 self._sensor = MotionSensor(frame, fit)
-
-
-def load(fitter: Fitter, frame: Array, fit: Fit) -> None:
-    """Put the fitter's state at a fit."""
-    fitter.state.points[:] = fit.points
-    fitter.state.load_roi(frame)

@@ -26,7 +26,7 @@ from tracker.track.oblong import Resampler
 from tracker.track.people import GRACE, People
 from tracker.track.region import Region
 from tracker.track.smoothing import Smoother
-from tracker.track.track import Track, load
+from tracker.track.track import Track
 from tracker.warp.warper import Warper, make_warper
 
 MAX_FACES = 256
@@ -254,12 +254,12 @@ class Tracker:
     def _start(self, frame: Array, fits: Sequence[Fit]) -> list[Track]:
         signer, faces, started = self._signer, [], []
         for fit in fits:
-            load(self.fitter, frame, fit)
+            self.fitter.state.load(frame, fit.points)
             faces.append((signer(), fit))
         people = self._people.identify(faces, self._now, self._before)
         for person, fit in zip(people, fits, strict=True):
             person.fit, person.seen = fit, self._now
-            load(self.fitter, frame, fit)
+            self.fitter.state.load(frame, fit.points)
             smoother = Smoother(self.model.scheme, self.smoothing, fit.points)
             started.append(Track(person, smoother, self.fitter, frame, fit))
         self._lost = [t for t in self._lost if not (t.person in people or any(map(t.fit.covers, fits)))]

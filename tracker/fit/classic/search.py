@@ -116,8 +116,7 @@ class ClassicSearch:
         self._cascade, self._state = cascade, cascade.state
 
     def follow(self, image: Array, start: Points, moved: float = np.inf) -> None:
-        self._state.points[:] = self._iterate(image, start)
-        self._state.load_roi(image)
+        self._state.load(image, self._iterate(image, start))
 
     converge = follow
 
