@@ -88,6 +88,7 @@ def test_a_small_bias_is_learnt_as_rest_and_full_still_reaches_1(rate):
     clip = Clip(rate)
     assert clip.show(outputs(browDownLeft=0.12), 1.5).blendshapes["browDownLeft"] < 0.01
     assert clip.show(outputs(browDownLeft=1)).blendshapes["browDownLeft"] > 0.97
+    assert clip.show(outputs(browDownLeft=1), 2).blendshapes["browDownLeft"] > 0.99
 
 
 @pytest.mark.parametrize("seed", range(5))
