@@ -15,6 +15,7 @@ from tools import table
 from tools.heads.backgrounds import read_rgb
 from tools.heads.casting import cast
 from tools.heads.habits import random_habits
+from tools.heads.makehuman import carry_over
 from tools.heads.person import Dresser
 from tools.heads.studio import Studio
 
@@ -32,11 +33,15 @@ def main() -> None:
     parser.add_argument("--each", type=int, default=20, help="renderings of each person")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--drills", action="store_true", help="near-frontal mixes of shapes, for the heads")
+    parser.add_argument("--makehuman", type=Path, help="a folder of MakeHuman's shapes, for the drills")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     labels, photos, output = table.read([arguments.labels]), arguments.labels.parent, arguments.output
     people = cast(labels, photos, arguments.attributes, arguments.people)
     studio = Studio(arguments.ict, arguments.backgrounds, drills=arguments.drills)
+    sculpts = (
+        carry_over(arguments.makehuman, studio.template) if arguments.makehuman else studio.template.shapes
+    )
     dresser, shards = Dresser(studio.template), []
     dresser.fitter.calibrate(labels["points"][people[::10]], labels["known"][people[::10]])
     for first in range(0, len(people), SHARD):
@@ -51,7 +56,7 @@ def main() -> None:
             points, known, pupils = (labels[field][index] for field in ("points", "known", "pupils"))
             person = dresser.dress(read_rgb(photos / labels["images"][index]), points, known, pupils, rng)
             if arguments.drills:
-                person = replace(person, habits=random_habits(person.neutral, rng))
+                person = replace(person, habits=random_habits(person.neutral, sculpts, rng))
             for take in range(arguments.each):
                 image, row = studio.shoot(person, rng)
                 path = folder / f"{Path(name).stem}_{take:02}.jpg"

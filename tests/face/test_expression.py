@@ -9,8 +9,8 @@ import pytest
 from tracker import Tracker, load_model
 from tracker.face.blendshapes import INDEX, NAMES, TWINS, UPPER_FACE
 from tracker.face.camera import Camera
-from tracker.face.face import Gaze
-from tracker.face.gaze import gaze_along, sight_rotation
+from tracker.face.face import Gaze, gaze_along
+from tracker.face.gaze import sight_rotation
 from tracker.face.subject import Measurer, Subject
 from tracker.fit.result import Fit
 from tracker.model.face_heads import SIZES
@@ -176,3 +176,8 @@ def test_a_blink_ends_when_one_eye_opens_into_a_wink():
     clip = Clip(smoothing=0)
     assert clip.show(outputs(eyeBlinkLeft=1, eyeBlinkRight=1)).expression.blink
     assert not clip.show(outputs(eyeBlinkLeft=0.33, eyeBlinkRight=1)).expression.blink
+
+
+def test_gaze_is_azimuth_and_elevation():
+    assert Gaze(70, 30).direction[1] == pytest.approx(0.5)
+    assert np.degrees(Gaze(70, 30).angles[0]) == pytest.approx(-70)

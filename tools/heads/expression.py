@@ -126,9 +126,7 @@ def deform(template: Template, neutral: Array, shapes: Array, habits: Habits | N
         return (heights[0] - heights[1]).mean(axis=1)
 
     for shape in np.setdiff1d(np.flatnonzero(shapes), blinks):
-        vertices += shapes[shape] * (
-            habits.offsets(template.shapes, shape) if habits else template.shapes[shape]
-        )
+        vertices += shapes[shape] * (habits.offsets(shape) if habits else template.shapes[shape])
     rests, lefts = gaps(neutral), gaps(vertices)
     for side, blink in enumerate(blinks):
         open_gap = max(lefts[side], 0.3 * rests[side])  # Only a blink shuts an eye.

@@ -15,6 +15,8 @@ _LIDS = np.array([name.startswith("eye") for name in NAMES])
 
 @dataclass(frozen=True)
 class Habits:
+    sculpts: Array
+    """(52, V, 3): the rig that they start from."""
     ranges: Array
     """(52,): how far each sculpt is taken at a weight of 1."""
     waves: Array
@@ -25,13 +27,13 @@ class Habits:
     eye_radius: float
     """From the eye's centre of rotation to its pupil, as a share of ICT's, which is a quarter too long."""
 
-    def offsets(self, shapes: Array, shape: int) -> Array:
-        """(V, 3): this person's version of one of ICT's `shapes`."""
-        shear = (self.waves @ self.shears[shape]).reshape(-1, 3, 3)
-        return self.ranges[shape] * (shapes[shape] + np.einsum("vij,vj->vi", shear, shapes[shape]))
+    def offsets(self, shape: int) -> Array:
+        """(V, 3): this person's version of one shape."""
+        sculpt, shear = self.sculpts[shape], (self.waves @ self.shears[shape]).reshape(-1, 3, 3)
+        return self.ranges[shape] * (sculpt + np.einsum("vij,vj->vi", shear, sculpt))
 
 
-def random_habits(neutral: Array, rng: Generator) -> Habits:
+def random_habits(neutral: Array, sculpts: Array, rng: Generator) -> Habits:
     ranges = rng.uniform(0.55, 1.25, len(NAMES))
     ranges = np.where(np.arange(len(NAMES)) < TWINS, ranges, ranges[TWINS]) * rng.uniform(
         0.92, 1.08, len(NAMES)
@@ -41,6 +43,7 @@ def random_habits(neutral: Array, rng: Generator) -> Habits:
     waves = np.sin(neutral @ rng.normal(0, 0.3, (3, _WAVES)) + rng.uniform(0, 2 * np.pi, _WAVES))
     shears = rng.normal(0, _SHEAR * np.sqrt(2 / _WAVES), (len(NAMES), _WAVES, 9)) * ~_LIDS[:, None, None]
     return Habits(
+        sculpts,
         ranges.astype(np.float32),
         waves.astype(np.float32),
         shears.astype(np.float32),

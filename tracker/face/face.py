@@ -44,7 +44,7 @@ class Expression(NamedTuple):
 
 
 class Gaze(NamedTuple):
-    """Where the eyes point, head included, in degrees with the signs and axes of `Pose`."""
+    """Where the eyes point, head included: azimuth and elevation, in degrees with the signs of `Pose`."""
 
     yaw: float
     pitch: float
@@ -53,13 +53,18 @@ class Gaze(NamedTuple):
     def direction(self) -> Array:
         """The unit vector. Straight at a camera is (0, 0, -1)."""
         yaw, pitch = math.radians(self.yaw), math.radians(self.pitch)
-        return np.array([-math.sin(yaw), math.sin(pitch) * math.cos(yaw), -math.cos(pitch) * math.cos(yaw)])
+        return np.array([-math.sin(yaw) * math.cos(pitch), math.sin(pitch), -math.cos(pitch) * math.cos(yaw)])
 
     @property
     def angles(self) -> Array:
         """OpenFace's `gaze_angle_x` and `gaze_angle_y`, in radians: positive is image-right, and down."""
         x, y, z = self.direction.tolist()
         return np.array([math.atan2(x, -z), math.atan2(y, -z)])
+
+
+def gaze_along(x: float, y: float, z: float) -> Gaze:
+    """The inverse of `Gaze.direction`, for a vector of any length."""
+    return Gaze(math.degrees(math.atan2(-x, -z)), math.degrees(math.atan2(y, math.hypot(x, z))))
 
 
 @dataclass(slots=True, eq=False, repr=False)

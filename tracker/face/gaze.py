@@ -6,7 +6,6 @@ import numpy as np
 
 from tracker.arrays import Array, Points
 from tracker.compiled.jit import subkernel
-from tracker.face.face import Gaze
 
 
 @subkernel
@@ -24,11 +23,6 @@ def place_eyes(
         pupils[eye, 0], pupils[eye, 1] = pupil.real, pupil.imag
     across = complex(direction[0], direction[1]) * scale_rotation / abs(scale_rotation)
     return across.real, across.imag, np.float64(direction[2])
-
-
-def gaze_along(x: float, y: float, z: float) -> Gaze:
-    """The inverse of `Gaze.direction`, for a vector of any length."""
-    return Gaze(math.degrees(math.atan2(-x, math.hypot(y, z))), math.degrees(math.atan2(y, -z)))
 
 
 def sight_rotation(position: Array) -> Array:

@@ -11,8 +11,8 @@ from tracker.compiled.memory import packed, zeros
 from tracker.face.blendshapes import ActionUnits, Blendshapes
 from tracker.face.camera import Camera
 from tracker.face.expression import GAZE, LIP_GAP, PUPILS, VALUES, ExpressionMemory, read_expression
-from tracker.face.face import Expression, Face, Pose
-from tracker.face.gaze import gaze_along, place_eyes, sight_rotation
+from tracker.face.face import Expression, Face, Pose, gaze_along
+from tracker.face.gaze import place_eyes, sight_rotation
 from tracker.face.pose import ABSENT, PoseEstimator, head_pose
 from tracker.face.pose_fit import fit_pose
 from tracker.face.rotation import euler_angles

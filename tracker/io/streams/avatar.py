@@ -8,8 +8,8 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.face.blendshapes import NAMES
-from tracker.face.face import Face, Gaze
-from tracker.face.gaze import gaze_along, sight_rotation
+from tracker.face.face import Face, Gaze, gaze_along
+from tracker.face.gaze import sight_rotation
 
 EASE_SECONDS = 0.25
 """The time constant with which a lost face's expression goes to rest."""

@@ -100,7 +100,7 @@ class Behaviour:
         """By the gaze where open eyes are seen, and otherwise by the head."""
         gazing = self.shut.measured & ~self.shut.active & np.isfinite(self.column("gaze_yaw"))
         by_gaze = _off_usual(self.column("gaze_yaw"), self.column("gaze_pitch"), gazing)
-        by_head = _off_usual(self.column("yaw"), self.column("pitch"), self.posed)
+        by_head = _off_usual(self.column("pitch"), self.column("yaw"), self.posed)  # a pose yaws first
         return self.posed & np.where(gazing, by_gaze, by_head)
 
 
@@ -122,13 +122,13 @@ def _swings(values: list[float]) -> Iterator[tuple[int, int]]:
         yield start, reached
 
 
-def _off_usual(yaw: Array, pitch: Array, valid: Array) -> Array:
+def _off_usual(longitude: Array, latitude: Array, valid: Array) -> Array:
     """Whether each direction is over AWAY_DEGREES from the median of the valid ones."""
     if not valid.any():
         return valid
-    yaw, pitch = np.radians(yaw), np.radians(pitch)
-    usual_yaw, usual_pitch = np.median(yaw[valid]), np.median(pitch[valid])
-    cosine = np.sin(yaw) * np.sin(usual_yaw) + np.cos(yaw) * np.cos(usual_yaw) * np.cos(pitch - usual_pitch)
+    longitude, latitude = np.radians(longitude), np.radians(latitude)
+    usual, turn = np.median(latitude[valid]), longitude - np.median(longitude[valid])
+    cosine = np.sin(latitude) * np.sin(usual) + np.cos(latitude) * np.cos(usual) * np.cos(turn)
     return cosine < np.cos(np.radians(AWAY_DEGREES))
 
 
