@@ -9,8 +9,8 @@ import pytest
 from tracker import Tracker, load_model
 from tracker.face.blendshapes import INDEX, NAMES, TWINS, UPPER_FACE
 from tracker.face.camera import Camera
-from tracker.face.face import Gaze, gaze_along
-from tracker.face.gaze import sight_rotation
+from tracker.face.face import Gaze, gaze_angles
+from tracker.face.rotation import sight_rotation
 from tracker.face.subject import Measurer, Subject
 from tracker.fit.result import Fit
 from tracker.model.face_heads import SIZES
@@ -131,7 +131,7 @@ def test_a_hidden_part_eases_to_rest_and_the_others_stay():
 def test_gaze_angles_vectors_and_axes_agree(seed):
     rng = np.random.default_rng(seed)
     gaze, position = Gaze(*rng.uniform(-80, 80, 2)), rng.uniform((-300, -300, 200), 500)
-    assert gaze_along(*3 * gaze.direction) == pytest.approx(gaze)
+    assert gaze_angles(*3 * gaze.direction) == pytest.approx(gaze)
     assert np.sign(gaze.angles).tolist() == [-np.sign(gaze.yaw), np.sign(gaze.pitch)]
     rotation = sight_rotation(position)
     np.testing.assert_allclose(rotation @ rotation.T, np.eye(3), atol=1e-9)

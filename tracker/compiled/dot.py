@@ -44,6 +44,14 @@ def _instruction(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments)
 
 
+def _joined(builder: Any, parts: list[Any]) -> Any:
+    while len(parts) > 1:
+        count = 2 * parts[0].type.count
+        both = ir.Constant(ir.VectorType(INT, count), list(range(count)))
+        parts = [builder.shuffle_vector(a, b, both) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+    return parts[0]
+
+
 def _vnni(builder: Any, total: Any, codes: Any, weights: Any) -> Any:
     name = f"x86.avx512.vpdpbusd.{32 * total.type.count}"
     return _instruction(builder, name, total.type, total, codes, weights)
@@ -96,10 +104,7 @@ def dot(typing: Any, total: Any, codes: Any, weights: Any) -> Any:
             emit(builder, *(pick(builder, vector, range(first, first + width)) for vector in vectors))
             for first in range(0, LANES, width)
         ]
-        while len(parts) > 1:
-            both = ir.Constant(ir.VectorType(INT, width := 2 * width), list(range(width)))
-            parts = [builder.shuffle_vector(a, b, both) for a, b in zip(parts[::2], parts[1::2], strict=True)]
-        return parts[0]
+        return _joined(builder, parts)
 
     return _WORDS(total, codes, weights), lower
 
@@ -152,8 +157,16 @@ def load_triples(typing: Any, array: Any, index: Any) -> Any:
     """48 bytes as 16 words of weights: three bytes and then the second again, each less 128."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = builder.load(address_of(context, builder, signature, args, 3 * LANES), align=1)
-        words = pick(builder, values, [3 * lane + byte for lane in range(LANES) for byte in (0, 1, 2, 1)])
-        return builder.xor(_as(builder, words, INT), ir.Constant(INTS, [0x80808080 - 2**32] * LANES))
+        # Four overlapping loads. From one, LLVM would move the bytes across its registers singly.
+        first, parts = (
+            builder.bitcast(address_of(context, builder, signature, args, 1), _BYTE.as_pointer()),
+            [],
+        )
+        for start, skip in (0, 0), (12, 0), (24, 0), (32, 4):
+            address = builder.bitcast(builder.gep(first, [INT(start)]), ir.VectorType(_BYTE, 16).as_pointer())
+            order = [skip + 3 * lane + byte for lane in range(4) for byte in (0, 1, 2, 1)]
+            parts.append(_as(builder, pick(builder, builder.load(address, align=1), order), INT))
+        words = _joined(builder, parts)
+        return builder.xor(words, ir.Constant(INTS, [0x80808080 - 2**32] * LANES))
 
     return _WORDS(array, index), lower

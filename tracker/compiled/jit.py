@@ -30,6 +30,16 @@ def routine(function: Callable[..., Any]) -> Any:
     return kernel(function, allocates=False)
 
 
+class _SubkernelType(types.Dispatcher):
+    """Numba would compile a function again for each integer constant that is passed to it."""
+
+    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
+        return super().get_call_type(context, tuple(map(types.unliteral, args)), kws)
+
+
+extending.register_model(_SubkernelType)(extending.models.OpaqueModel)
+
+
 class _Subkernel:
     """Kernels see a function with no Python entry point, which compiles sooner. Python, as in a
     test, gets a compilation of its own."""
@@ -37,7 +47,7 @@ class _Subkernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self._inner = _njit(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
-        self._numba_type_ = types.Dispatcher(self._inner)
+        self._numba_type_ = _SubkernelType(self._inner)
 
     @cached_property
     def _outer(self) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.face.blendshapes import ACTION_UNITS, NAMES, ActionUnits, Blendshapes
 from tracker.face.camera import recover_camera
-from tracker.face.face import Expression, Face, Pose, gaze_along
+from tracker.face.face import Expression, Face, Gaze, Pose, gaze_angles
 from tracker.face.rotation import rotation_matrix
 
 POINTS = -1
@@ -100,7 +100,7 @@ CHANNELS = (
 _COMPOSITES: dict[str, Any] = {
     "pose": lambda position, **angles: Pose(**angles, position=position, rotation=rotation_matrix(**angles)),
     "expression": Expression,
-    "gaze": lambda direction, **_: gaze_along(*direction.tolist()),
+    "gaze": lambda direction, **_: Gaze(*gaze_angles(*direction.tolist())),
 }
 _MAPPINGS = {"blendshapes": Blendshapes, "action_units": ActionUnits}
 

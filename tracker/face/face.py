@@ -62,9 +62,9 @@ class Gaze(NamedTuple):
         return np.array([math.atan2(x, -z), math.atan2(y, -z)])
 
 
-def gaze_along(x: float, y: float, z: float) -> Gaze:
-    """The inverse of `Gaze.direction`, for a vector of any length."""
-    return Gaze(math.degrees(math.atan2(-x, -z)), math.degrees(math.atan2(y, math.hypot(x, z))))
+def gaze_angles(x: float, y: float, z: float) -> tuple[float, float]:
+    """The yaw and pitch of a `Gaze.direction` of any length."""
+    return math.degrees(math.atan2(-x, -z)), math.degrees(math.atan2(y, math.hypot(x, z)))
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -1,6 +1,4 @@
-"""Pupils and gaze, from the heads' outputs, and the axes that gaze is given in."""
-
-import math
+"""Pupils and gaze, from the heads' outputs."""
 
 import numpy as np
 
@@ -23,10 +21,3 @@ def place_eyes(
         pupils[eye, 0], pupils[eye, 1] = pupil.real, pupil.imag
     across = complex(direction[0], direction[1]) * scale_rotation / abs(scale_rotation)
     return across.real, across.imag, np.float64(direction[2])
-
-
-def sight_rotation(position: Array) -> Array:
-    """(3, 3): from axes whose z is the line of sight to `position`, to the camera's."""
-    x, y, z = (position / math.hypot(*position.tolist())).tolist()
-    k = 1 / (1 + z)
-    return np.array([[1 - k * x * x, -k * x * y, x], [-k * x * y, 1 - k * y * y, y], [-x, -y, z]])

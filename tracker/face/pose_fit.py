@@ -65,11 +65,8 @@ def fit_pose(
     """Fill `found` with the rotation and then the position. `visibility` and `blendshapes` may be empty."""
     model, (work, jacobian, normal, state, rotations) = handle.value
     count, (fx, fy, cx, cy) = len(points), lens
-    state.fill(0)
-    rotations.fill(0)
     parameters, step, rotation, aim = state[0], state[1], rotations[0], rotations[1]
-    for axis in range(3):
-        rotation[axis, axis] = aim[axis, axis] = 1.0
+    _reset(parameters, rotation, aim)
     perspective, nearness = (1.0, 0.0) if known else (0.0, model.nearness)
 
     _aim(points, fx, fy, cx, cy, perspective, aim, work)
@@ -95,6 +92,22 @@ def fit_pose(
     for k in range(3):
         x, y, z = _multiply(rotation, model.rest[k, 0], model.rest[k, 1], model.rest[k, 2])
         found[0, k], found[1, k], found[2, k] = _multiply_transposed(aim, x, y, z)
+
+
+@subkernel
+def from_sight(handle: Handle, x: float, y: float, z: float) -> tuple[float, float, float]:
+    """A vector in the camera's axes, from those whose z is the last fit's line of sight."""
+    _, _, _, _, rotations = handle.value[1]
+    return _multiply_transposed(rotations[1], x, y, z)
+
+
+@subkernel
+def _reset(parameters: Array, rotation: Array, aim: Array) -> None:
+    for k in range(len(parameters)):
+        parameters[k] = 0
+    for row in range(3):
+        for column in range(3):
+            rotation[row, column] = aim[row, column] = 1.0 if row == column else 0.0
 
 
 @subkernel

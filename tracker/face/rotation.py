@@ -39,3 +39,10 @@ def quaternion(rotation: Array) -> list[float]:
     row = rows[max(range(4), key=lambda i: rows[i][i])]
     length = math.copysign(math.hypot(*row), row[3])
     return [part / length for part in row]
+
+
+def sight_rotation(position: Array) -> Array:
+    """(3, 3): from axes whose z is the line of sight to `position`, to the camera's."""
+    x, y, z = (position / math.hypot(*position.tolist())).tolist()
+    k = 1 / (1 + z)
+    return np.array([[1 - k * x * x, -k * x * y, x], [-k * x * y, 1 - k * y * y, y], [-x, -y, z]])

@@ -11,10 +11,10 @@ from tracker.compiled.memory import packed, zeros
 from tracker.face.blendshapes import ActionUnits, Blendshapes
 from tracker.face.camera import Camera
 from tracker.face.expression import GAZE, LIP_GAP, PUPILS, VALUES, ExpressionMemory, read_expression
-from tracker.face.face import Expression, Face, Pose, gaze_along
-from tracker.face.gaze import place_eyes, sight_rotation
+from tracker.face.face import Expression, Face, Gaze, Pose, gaze_angles
+from tracker.face.gaze import place_eyes
 from tracker.face.pose import ABSENT, PoseEstimator, head_pose
-from tracker.face.pose_fit import fit_pose
+from tracker.face.pose_fit import fit_pose, from_sight
 from tracker.face.rotation import euler_angles
 from tracker.fit.result import Fit, confidence, visibility
 from tracker.model.face_heads import bundled_heads
@@ -22,6 +22,7 @@ from tracker.model.ibug import is_ibug
 from tracker.model.model import Model
 
 dual(euler_angles)
+dual(gaze_angles)
 
 
 class Subject:
@@ -65,8 +66,8 @@ def _measure(
         direction = place_eyes(points, mean, values[PUPILS:GAZE], values[GAZE:VALUES], pupils)
     if len(points3d):
         fit_pose(head, points, seen, values[: LIP_GAP if len(heads) else 0], lens, known, found, points3d)
-        angles = euler_angles(found)
-    return confidence(score, grades), expression, direction, angles
+        angles, direction = euler_angles(found), from_sight(head, *direction)
+    return confidence(score, grades), expression, gaze_angles(*direction), angles
 
 
 class Measurer:
@@ -110,7 +111,7 @@ class Measurer:
         """The face at `points`, which are those of `fit` once smoothed, in a frame of that `size`."""
         camera, outputs = subject.camera, ABSENT if heads is None else heads
         lens = camera.intrinsics(size)
-        sure, expression, direction, angles = self._measure(
+        sure, expression, gaze, angles = self._measure(
             subject.expression.handle,
             points,
             fit.score,
@@ -129,13 +130,11 @@ class Measurer:
             yaw, pitch, roll = angles
             face.pose = Pose(yaw, pitch, roll, self._position.copy(), self._rotation.copy())
             face.points3d = self._points3d.copy()
-            if camera.known:
-                direction = sight_rotation(self._position) @ direction
         if heads is not None:
             face.blendshapes, face.action_units = (
                 Blendshapes(self._shapes.copy()),
                 ActionUnits(self._units.copy()),
             )
             face.expression, face.pupils = Expression(*expression), self._pupils.copy()
-            face.gaze = gaze_along(*direction)
+            face.gaze = Gaze(*gaze)
         return face

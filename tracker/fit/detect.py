@@ -41,8 +41,7 @@ class Proposal(NamedTuple):
 def _shrink(reader: Handle, image: Array, step: int, out: Array) -> None:
     height, width = image.shape[0] // step, image.shape[1] // step
     attach(reader.value, image)
-    corner = np.int64(0)  # a literal would compile it a second time
-    shrink(reader.value, corner, corner, step, width, height, out)
+    shrink(reader.value, 0, 0, step, width, height, out)
 
 
 @routine

@@ -10,13 +10,15 @@ from tracker.arrays import Array
 from tracker.compiled.dot import MAX_CODE, dot, load_words, no_sums, store_words, to_lanes, to_words
 from tracker.compiled.jit import subkernel
 from tracker.compiled.memory import LANES, packed, padded, round_up
-from tracker.compiled.simd import Lanes, fill, load, maximum, minimum, store
+from tracker.compiled.simd import Lanes, fill, load, maximum, minimum, prefetch, store
 from tracker.model.network import Layer, Network
 
 CODE = 50.0
 """The codes' steps to one. Few features are over 2."""
 _BLOCK = 4 * LANES
 """Outputs summed at once: four independent sums keep the multipliers busy."""
+_AHEAD = 48
+"""The rows by which weights are fetched ahead. The processor cannot guess which are skipped."""
 
 Band = tuple[int, int]
 """The number of a feature, and a length: four rows of that length start there, and become a row of words."""
@@ -46,7 +48,7 @@ class PackedNetwork(NamedTuple):
     responses: Array
     """The filters' responses, and then the extra values, which the caller writes from `first_extra`."""
     first_extra: int
-    active: Array
+    rows: Array
     middle: Array
     result: Array
 
@@ -111,7 +113,7 @@ def pack_network(network: Network, places: Array, result: Array | None = None) -
         output,
         padded(hidden.inputs),
         len(windows) * LANES,
-        padded(max(hidden.inputs, output.inputs), np.uint32),
+        padded(max(hidden.inputs, output.inputs) + _AHEAD, np.uint32),
         padded(hidden.outputs),
         padded(output.outputs) if result is None else result,
     )
@@ -148,16 +150,27 @@ def _filter(network: PackedNetwork, words: Array) -> None:
 
 
 @subkernel
-def _multiply(layer: Dense, inputs: Array, active: Array, out: Array) -> None:
-    # Over half of the rectified inputs are zero, and their weights need not be read.
-    count = np.uint64(0)
+def _compact(layer: Dense, inputs: Array, rows: Array) -> int:
+    """Close up the inputs that are not zero, which is under half of them, and list where their weights start."""
+    count, width = np.uint64(0), layer.weights.shape[1]
     for i in range(layer.inputs):
-        active[count] = i
-        count += np.uint64(inputs[i] != 0)
+        value = inputs[i]
+        inputs[count], rows[count] = value, i * width
+        count += np.uint64(value != 0)
+    for n in range(np.uint64(_AHEAD)):
+        prefetch(layer.weights, rows[n])
+        rows[count + n] = rows[n] + _BLOCK  # so that one block's last rows fetch the next one's first
+    return int(count)
+
+
+@subkernel
+def _multiply(layer: Dense, inputs: Array, rows: Array, out: Array) -> None:
+    count = _compact(layer, inputs, rows)
     for first in range(0, layer.outputs, _BLOCK):
         a = b = c = d = fill(0)
         for n in range(count):
-            value, at = inputs[active[n]], first + active[n] * layer.weights.shape[1]
+            prefetch(layer.weights, first + rows[n + np.uint64(_AHEAD)])
+            value, at = inputs[n], first + rows[n]
             a += load(layer.weights, at) * value
             b += load(layer.weights, at + LANES) * value
             c += load(layer.weights, at + 2 * LANES) * value
@@ -173,7 +186,7 @@ def _multiply(layer: Dense, inputs: Array, active: Array, out: Array) -> None:
 
 @subkernel
 def predict(network: PackedNetwork, words: Array) -> None:
-    """Fill `network.result`."""
+    """Fill `network.result`. The extra values are used up."""
     _filter(network, words)
-    _multiply(network.hidden, network.responses, network.active, network.middle)
-    _multiply(network.output, network.middle, network.active, network.result)
+    _multiply(network.hidden, network.responses, network.rows, network.middle)
+    _multiply(network.output, network.middle, network.rows, network.result)

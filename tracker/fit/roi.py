@@ -90,18 +90,23 @@ def attach(reader: Reader, image: Array) -> None:
 
 
 @subkernel
+def _copy_run(layout: Array, first: int, length: int, copied: Array) -> int:
+    channels, stride = layout[CHANNELS], layout[PIXEL_STRIDE]
+    for channel in range(channels):
+        plane = first + channel * layout[CHANNEL_STRIDE]
+        for x in range(length):
+            copied[np.uint64(x * channels + channel)] = bytes_at(plane + x * stride)[0]
+    return int(np.int64(copied.ctypes.data))
+
+
+@subkernel
 def _run(reader: Reader, left: int, y: int, length: int, slot: int) -> int:
     """The address of `length` pixels side by side. A mirrored or RGB view's are copied to a slot."""
     layout, channels = reader.layout, reader.layout[CHANNELS]
     first = layout[ADDRESS] + y * layout[ROW_STRIDE] + left * layout[PIXEL_STRIDE]
     if layout[PIXEL_STRIDE] == channels and (channels == 1 or layout[CHANNEL_STRIDE] == 1):
         return first
-    copied, stride = reader.copied[slot * 3 * MAX_SIDE :], layout[PIXEL_STRIDE]
-    for channel in range(channels):
-        plane = first + channel * layout[CHANNEL_STRIDE]
-        for x in range(length):
-            copied[np.uint64(x * channels + channel)] = bytes_at(plane + x * stride)[0]
-    return int(np.int64(copied.ctypes.data))
+    return _copy_run(layout, first, length, reader.copied[slot * 3 * MAX_SIDE :])
 
 
 @subkernel

@@ -9,10 +9,13 @@ from tracker.arrays import Array
 from tracker.compiled.handle import Handle
 from tracker.compiled.jit import routine, subkernel
 from tracker.compiled.memory import LANES, Scratch, packed, round_up, zeros
-from tracker.compiled.simd import add_up, fill, load, store
+from tracker.compiled.simd import add_up, fill, load, prefetch, store
 from tracker.fit.network import Band, PackedNetwork, byte_places, encode_band, pack_network, predict
 from tracker.fit.state import pose
 from tracker.model.stage import Regressor
+
+_AHEAD = 8
+"""The rows by which the basis is fetched ahead."""
 
 
 class PackedRegressor(NamedTuple):
@@ -51,6 +54,7 @@ def _project(basis: Array, offsets: Array, parameters: Array) -> None:
     for p in range(len(basis)):
         total = fill(0)
         for j in range(0, len(offsets), LANES):
+            prefetch(basis, (p + _AHEAD) * len(offsets) + j)
             total += load(basis, p * len(offsets) + j) * load(offsets, j)
         parameters[p] = add_up(total)
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from tracker.arrays import Array
 from tracker.face.blendshapes import NAMES
-from tracker.face.face import Face, Gaze, gaze_along
-from tracker.face.gaze import sight_rotation
+from tracker.face.face import Face, Gaze, gaze_angles
+from tracker.face.rotation import sight_rotation
 
 EASE_SECONDS = 0.25
 """The time constant with which a lost face's expression goes to rest."""
@@ -53,7 +53,7 @@ class Avatar(NamedTuple):
         rotation = pose.rotation if face.camera.known else sight_rotation(pose.position) @ pose.rotation
         if not (face.gaze and face.blendshapes and (shown := face.expression)):
             return Avatar(seconds, face, rotation, pose.position)
-        eyes = gaze_along(*(face.gaze.direction @ pose.rotation).tolist())
+        eyes = Gaze(*gaze_angles(*(face.gaze.direction @ pose.rotation).tolist()))
         expression = 1 - shown.eye_left, 1 - shown.eye_right, shown.mouth_open, shown.smile
         values = np.concatenate((np.asarray(face.blendshapes), expression))
         return Avatar(seconds, face, rotation, pose.position, eyes, values)
