@@ -12,13 +12,15 @@ from tracker.model.face_heads import PARTS
 from tracker.model.scheme import Scheme
 from tracker.training.augment.pipeline import Picture
 
+_RAISED_BROWS, _BROW_SHARE = ("browInnerUp", "browOuterUp"), 0.45
+"""The teacher takes high brows for raised ones, so only this share of its reading counts."""
 # How far each of the teacher's shapes is believed, and the percentiles of its values over the photos that
 # stand for rest and for a full expression. It reads a resting face as anything but 0, and never reaches 1.
 _BELIEF = (
-    (1.0, 58, 99.6, ("eyeBlink",)),
+    (3.0, 58, 99.6, ("eyeBlink",)),
     (1.0, 35, 99.9, ("mouthSmile", "mouthUpperUp", "jawOpen")),
-    (0.8, 35, 99.9, ("eyeLookIn", "eyeLookOut")),
-    (0.8, 40, 99.9, ("browInnerUp", "browOuterUp")),
+    (2.4, 35, 99.9, ("eyeLookIn", "eyeLookOut")),
+    (1.5, 40, 99.9, _RAISED_BROWS),
     (0.8, 70, 99.9, ("mouthPucker",)),
     (0.15, 65, 100, ("eyeLookDown", "eyeLookUp", "eyeSquint", "eyeWide", "browDown", "mouthLowerDown")),
     (
@@ -52,6 +54,8 @@ class Targets:
             for shapes in map(indices, names):
                 self._belief[shapes], self._rest[shapes] = belief, np.percentile(teacher[:, shapes], rest)
                 self._full[shapes] = max(np.percentile(teacher[:, shapes], full), _MIN_FULL)
+        brows = indices(*_RAISED_BROWS)
+        self._full[brows] = self._rest[brows] + (self._full - self._rest)[brows] / _BROW_SHARE
 
     def __call__(self, picture: Picture, fits: Points) -> tuple[dict[str, Array], dict[str, Array]]:
         """For (F, N, 2) fits of one picture: each output's targets and weights, which broadcast to F rows."""

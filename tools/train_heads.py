@@ -2,8 +2,8 @@
 
     python -m tools.train_heads configs/face68.yaml MODEL trained_models/face68.heads
 
-The config's first two `extra` sources are the renderings and the drills. It prints each output's
-quality on renderings of people who were held out.
+The config's first three `extra` sources are the renderings, and the drills with each rig. It prints each
+output's quality on drills of people who were held out.
 """
 
 import argparse
@@ -48,13 +48,15 @@ from tracker.training.sources import make_training_set, make_validation_set
 from tracker.training.workspace import open_workspace
 
 ROI = Roi(radius=36, margin=0.45)
-RENDERED_SHARE, DRILL_SHARE, AUGMENTATION, HELD_OUT = 0.14, 0.5, 0.4, 200
-FITS, PARAMETERS = 2, 48
+SHARES, AUGMENTATION, HELD_OUT = (0.1, 0.37, 0.22), 0.4, 200
+FITS, PARAMETERS = 2, 96
+SETTINGS = (0.1, 0.04), (0.45, 0.08), (0.6, 0.08)
+"""Each head's weight decay and dropout rate. With less decay, they learn the rigs' sculpts by heart."""
 MAX_GAIN, _CALIBRATION = 2.0, 30_000
 LOSSES = {
-    "pupils": (0.02, 0.7),
-    "gaze": (0.08, 4.5),
-    "upper_shapes": (0.5, 3.0),
+    "pupils": (0.02, 2.0),
+    "gaze": (0.08, 7.0),
+    "upper_shapes": (1.0, 11.0),
     "upper_seen": (0.4, 0.5),
     "lower_shapes": (0.5, 3.0),
     "lip_gap": (0.1, 0.5),
@@ -62,8 +64,6 @@ LOSSES = {
 }
 """For each output: the error up to which its loss is quadratic, and its weight."""
 UNBOUNDED = ("pupils", "gaze")
-UPPER = 4
-"""The outputs of the first head."""
 
 
 class Collected(NamedTuple):
@@ -74,26 +74,29 @@ class Collected(NamedTuple):
 
 
 def blank_heads(training_set: TrainingSet, rng: Generator) -> list[Head]:
-    """One head for the upper face and one for the lower, so that a mask or a headset spoils only its own."""
+    """A head each for the eyes' direction, the upper face and the lower, so that a mask spoils only one."""
     group = training_set.scheme.group
     eyes = [
         rigid_patch(group(name), (0, 0), (32, 24), 0.021, intensity_gain=0.35)
         for name in ("right_eye", "left_eye")
     ]
-    brows = rigid_patch(range(36, 48), (0, -0.28), (48, 28), 0.042)
+    brows = [
+        rigid_patch(corners, (0, -0.22), (32, 32), 0.028, intensity_gain=0.35)
+        for corners in ((36, 39), (42, 45))
+    ]
     lips = rigid_patch(group("outer_lips"), (0, 0.03), (48, 40), 0.03, intensity_gain=0.35)
-    cheeks = rigid_patch(range(31, 36), (0, 0.3), (48, 40), 0.058)
+    cheeks = rigid_patch(range(31, 36), (0, 0.35), (48, 40), 0.05, intensity_gain=0.35)
     basis, gains = parameter_basis(training_set, PARAMETERS)
     outputs = [Output(name, size) for name, size in SIZES.items()]
 
-    def head(patches: Sequence[Patch], outputs: Sequence[Output], filters: int) -> Head:
+    def head(patches: Sequence[Patch], outputs: Sequence[Output], filters: int = 16) -> Head:
         count = sum(output.size for output in outputs)
         network = blank_network(
             patch_windows(patches), len(basis), count, rng, hidden=160, linear=32, filters=filters
         )
         return Head(Regressor(tuple(patches), basis, gains, network), tuple(outputs))
 
-    return [head([*eyes, brows], outputs[:UPPER], 32), head([lips, cheeks], outputs[UPPER:], 16)]
+    return [head(eyes, outputs[:2], 32), head(eyes + brows, outputs[2:4]), head([lips, cheeks], outputs[4:])]
 
 
 def _slack_lids(points: ComplexShape, mean: ComplexShape, rng: Generator) -> ComplexShape:
@@ -218,7 +221,7 @@ def main() -> None:
     arguments = parser.parse_args()
     check_writable(arguments.output, force=arguments.force)
     config, model = load_config(arguments.config), load_model(arguments.model)
-    shares = zip(config.extra, (RENDERED_SHARE, DRILL_SHARE), strict=False)
+    shares = zip(config.extra, SHARES, strict=False)
     changes = {
         "extra": [extra.model_copy(update={"share": share}) for extra, share in shares],
         "deformations": [],
@@ -226,20 +229,17 @@ def main() -> None:
         "samples": arguments.samples,
     }
     config = config.model_copy(update=changes)
-    photos, renderings, drills = (
-        load_examples(data)[0] for data in (config.data, *(extra.data for extra in config.extra))
-    )
-    people = people_in(drills)[-HELD_OUT:]
-    (photos, _), (renderings, _), (drills, held) = (
-        split(each, people) for each in (photos, renderings, drills)
-    )
+    sources = [load_examples(data)[0] for data in (config.data, *(extra.data for extra in config.extra))]
+    people = people_in(sources[2])[-HELD_OUT:]
+    (photos, *extras), (_, _, *drills) = zip(*(split(each, people) for each in sources), strict=True)
+    held = [example for each in drills for example in each]
     targets = Targets(
         np.array([each.targets["blendshapes"] for each in photos]), model.scheme, model.shape.mean
     )
 
     with open_workspace(arguments.workspace, config.seed) as workspace, threadpool_limits(1):
         geometry, rng = (model.scheme, model.shape.mean, model.schedule, model.roi), workspace.rng("heads")
-        training_set = make_training_set(config, photos, [renderings, drills], geometry, workspace)
+        training_set = make_training_set(config, photos, extras, geometry, workspace)
         heads = blank_heads(training_set, rng)
         collected, first = collect(model, training_set, heads, targets, arguments.samples, rng), 0
         for number, (head, codes) in enumerate(zip(heads, collected.codes, strict=True)):
@@ -249,7 +249,7 @@ def main() -> None:
                 head.outputs, collected.targets[:, columns], collected.weights[:, columns]
             )
             samples = inputs_of(codes, collected.fits, regressor, training_set)
-            settings = OptimiserSettings(arguments.epochs, rate=3e-3, dropout=0.08)
+            settings = OptimiserSettings(arguments.epochs, 3e-3, *SETTINGS[number])
             network = optimise(regressor.network, samples, objective, units, settings, rng)
             network = calibrated(
                 network, head.outputs, samples, collected.targets[:, columns], collected.weights[:, columns]

@@ -10,7 +10,7 @@ from tracker import Tracker, load_model
 from tracker.face.blendshapes import INDEX, NAMES, TWINS, UPPER_FACE
 from tracker.face.camera import Camera
 from tracker.face.face import Gaze, gaze_angles
-from tracker.face.rotation import sight_rotation
+from tracker.face.rotation import product, sight_rotation
 from tracker.face.subject import Measurer, Subject
 from tracker.fit.result import Fit
 from tracker.model.face_heads import SIZES
@@ -133,7 +133,8 @@ def test_gaze_angles_vectors_and_axes_agree(seed):
     gaze, position = Gaze(*rng.uniform(-80, 80, 2)), rng.uniform((-300, -300, 200), 500)
     assert gaze_angles(*3 * gaze.direction) == pytest.approx(gaze)
     assert np.sign(gaze.angles).tolist() == [-np.sign(gaze.yaw), np.sign(gaze.pitch)]
-    rotation = sight_rotation(position)
+    rotation = np.array(sight_rotation(position))
+    np.testing.assert_allclose(product([list(position)], rotation.tolist()), [position @ rotation])
     np.testing.assert_allclose(rotation @ rotation.T, np.eye(3), atol=1e-9)
     np.testing.assert_allclose(rotation[:, 2] * np.linalg.norm(position), position)
 

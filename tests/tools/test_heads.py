@@ -3,6 +3,7 @@ import pytest
 
 from tools import ict
 from tools.geometry import Y_UP_TO_CAMERA, euler_angles, rotation
+from tools.heads import makehuman
 from tools.heads.backgrounds import read_backgrounds
 from tools.heads.camera import IMAGE_SIZE, Camera
 from tools.heads.expression import deform, random_expression
@@ -65,3 +66,19 @@ def test_the_fit_recovers_a_known_head(template):
 def test_share_alike_backgrounds_are_left_out(tmp_path):
     (tmp_path / "cid22_1.jpg").touch()
     assert read_backgrounds(tmp_path) == []
+
+
+def test_a_rig_carried_over_from_a_copy_of_the_head_is_its_own(template, tmp_path):
+    places = np.full(makehuman._BODY, -1)
+    places[list(makehuman._TWINS.values())] = list(makehuman._TWINS)
+    others = np.setdiff1d(range(ict.MOUTH_SOCKET.stop), places)
+    places[places < 0] = np.resize(others, (places < 0).sum())
+    np.savetxt(tmp_path / "base.obj", template.neutral[places] / 10 + (0, 7, 1), "v %f %f %f")
+    for name in "jawOpen", *makehuman.SHARED:
+        offsets = template.shapes[INDEX[name], places] / (10 if name == "jawOpen" else 5)
+        moved = np.flatnonzero(offsets.any(1))
+        np.savetxt(tmp_path / f"{name}.target", np.c_[moved, offsets[moved]], "%d %f %f %f")
+    shapes = makehuman.carry_over(tmp_path, template)
+    for name, gain in ("mouthLowerDownLeft", 2), ("browInnerUp", 2), ("eyeBlinkLeft", 1):
+        ours, theirs = (template.markup.inner(each[INDEX[name]]) for each in (template.shapes, shapes))
+        assert np.abs(theirs - gain * ours).max() < 0.25 * gain * np.abs(ours).max()

@@ -6,6 +6,8 @@ import numpy as np
 
 from tracker.arrays import Array
 
+Rows = list[list[float]]
+
 
 def rotation_matrix(yaw: float, pitch: float, roll: float) -> Array:
     """The (3, 3) matrix for angles in degrees."""
@@ -41,8 +43,15 @@ def quaternion(rotation: Array) -> list[float]:
     return [part / length for part in row]
 
 
-def sight_rotation(position: Array) -> Array:
-    """(3, 3): from axes whose z is the line of sight to `position`, to the camera's."""
-    x, y, z = (position / math.hypot(*position.tolist())).tolist()
-    k = 1 / (1 + z)
-    return np.array([[1 - k * x * x, -k * x * y, x], [-k * x * y, 1 - k * y * y, y], [-x, -y, z]])
+def sight_rotation(position: Array) -> Rows:
+    """From axes whose z is the line of sight to `position`, to the camera's."""
+    x, y, z = position.tolist()
+    length = math.hypot(x, y, z)
+    x, y, z, k = x / length, y / length, z / length, length / (length + z)
+    return [[1 - k * x * x, -k * x * y, x], [-k * x * y, 1 - k * y * y, y], [-x, -y, z]]
+
+
+def product(first: Rows, second: Rows) -> Rows:
+    """(N, 3) times (3, 3). After the wait for a frame, waking BLAS costs more than these sums."""
+    (a, b, c), (d, e, f), (g, h, i) = second
+    return [[x * a + y * d + z * g, x * b + y * e + z * h, x * c + y * f + z * i] for x, y, z in first]

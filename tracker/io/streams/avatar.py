@@ -9,7 +9,7 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.face.blendshapes import NAMES
 from tracker.face.face import Face, Gaze, gaze_angles
-from tracker.face.rotation import sight_rotation
+from tracker.face.rotation import product, sight_rotation
 
 EASE_SECONDS = 0.25
 """The time constant with which a lost face's expression goes to rest."""
@@ -50,10 +50,11 @@ class Avatar(NamedTuple):
             values = None if self.values is None else left * self.values
             eyes = Gaze(left * self.eyes.yaw, left * self.eyes.pitch)
             return Avatar(seconds, None, self.rotation, self.position, eyes, values)
-        rotation = pose.rotation if face.camera.known else sight_rotation(pose.position) @ pose.rotation
+        rows = pose.rotation.tolist()
+        rotation = np.array(rows if face.camera.known else product(sight_rotation(pose.position), rows))
         if not (face.gaze and face.blendshapes and (shown := face.expression)):
             return Avatar(seconds, face, rotation, pose.position)
-        eyes = Gaze(*gaze_angles(*(face.gaze.direction @ pose.rotation).tolist()))
+        eyes = Gaze(*gaze_angles(*product([face.gaze.direction.tolist()], rows)[0]))
         expression = 1 - shown.eye_left, 1 - shown.eye_right, shown.mouth_open, shown.smile
-        values = np.concatenate((np.asarray(face.blendshapes), expression))
+        values = np.array([*np.asarray(face.blendshapes).tolist(), *expression])
         return Avatar(seconds, face, rotation, pose.position, eyes, values)
