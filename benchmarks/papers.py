@@ -20,7 +20,6 @@ from tracker.data.example import Example
 from tracker.data.examples import load_examples
 from tracker.errors import TrackerError
 from tracker.evaluate.crossval import Fold, cross_validate, plan, quietly
-from tracker.evaluate.measures import point_to_point
 from tracker.evaluate.score import Trial, score, summarise
 from tracker.evaluate.starts import displaced, from_eyes
 from tracker.evaluate.summary import summarise_model
@@ -28,7 +27,7 @@ from tracker.fit.classic.aam import PixelStep
 from tracker.fit.classic.asm import ProfileStep
 from tracker.fit.classic.search import alternate, damped_iteration
 from tracker.fit.fitter import Fitter
-from tracker.geometry import radius
+from tracker.geometry import point_to_point, radius
 from tracker.limits import usable_cores
 from tracker.model.classic import PixelStage, ProfileStage
 from tracker.model.model import Model

@@ -8,3 +8,4 @@ sources:
 retain: 0  # the points are to move to iBUG's convention
 samples: 150000
 augmentation: 0.5
+dropout: 0.3

@@ -2,8 +2,7 @@
 data: ../data/prepared/fairface-train.npz
 extra:
   - {data: ../data/prepared/rendered.npz, share: 0.24}
-  - {data: ../data/prepared/drills.npz, share: 0.08}
-  - {data: ../data/prepared/drills-makehuman.npz, share: 0.04}
+  - {data: ../data/prepared/drills.npz, share: 0.12}
   - {data: ../data/prepared/fairface-hard.npz, share: 0.1}
 backgrounds: ../data/backgrounds
 holdout: 0.02
@@ -13,7 +12,6 @@ sources:
   - {name: FairFace, credit: Kimmo Kärkkäinen and Jungseock Joo, terms: CC BY 4.0}
   - {name: "MediaPipe Face Landmarker, as a teacher", credit: Google, terms: Apache 2.0}
   - {name: ICT-FaceKit, credit: USC Institute for Creative Technologies, terms: MIT}
-  - {name: MakeHuman's base mesh and face units, credit: The MakeHuman team and Mika Suominen, terms: CC0}
   - {name: Two Live Link Face takes, credit: Alexandre Donciu-Julin, terms: MIT}
   - {name: 119 photos with no face, credit: Open Images' photographers and the GB82 set, terms: CC BY 2.0 and CC0}
 

@@ -1,9 +1,8 @@
 """Train the heads that read gaze and blendshapes from a fitted face.
 
-    python -m tools.train_heads configs/face68.yaml MODEL trained_models/face68.heads
+    python -m tools.train_heads configs/face68-heads.yaml MODEL trained_models/face68.heads
 
-The config's first three `extra` sources are the renderings, and the drills with each rig. It prints each
-output's quality on drills of people who were held out.
+It prints each output's quality on drills of people who were held out.
 """
 
 import argparse
@@ -23,13 +22,14 @@ from tracker.data.examples import load_examples
 from tracker.data.splits import people_in, split
 from tracker.face.blendshapes import NAMES, UPPER_FACE
 from tracker.files import check_writable
-from tracker.geometry import as_complex, as_points, complex_similarity
+from tracker.geometry import as_complex, as_points, complex_similarity, radius
 from tracker.model.face_heads import SIZES, FaceHeads
 from tracker.model.features import Patch, Roi
 from tracker.model.file import write_part
 from tracker.model.model import Model
 from tracker.model.network import Network
 from tracker.model.stage import Head, Output, Regressor
+from tracker.training.augment.paint import glare
 from tracker.training.config.load import load_config
 from tracker.training.layout import patch_windows, rigid_patch
 from tracker.training.learners.cascade import parameter_basis
@@ -48,8 +48,9 @@ from tracker.training.sources import make_training_set, make_validation_set
 from tracker.training.workspace import open_workspace
 
 ROI = Roi(radius=36, margin=0.45)
-SHARES, AUGMENTATION, HELD_OUT = (0.1, 0.37, 0.22), 0.4, 200
-FITS, PARAMETERS = 2, 96
+HELD_OUT, FITS, PARAMETERS, SHAPE_GAIN = 200, 2, 96, 3
+GLARE = 0.07
+"""The share of pictures with more glare, which a screen puts on most spectacles before a webcam."""
 SETTINGS = (0.1, 0.04), (0.45, 0.08), (0.6, 0.08)
 """Each head's weight decay and dropout rate. With less decay, they learn the rigs' sculpts by heart."""
 MAX_GAIN, _CALIBRATION = 2.0, 30_000
@@ -63,6 +64,7 @@ LOSSES = {
     "lower_seen": (0.4, 1.0),
 }
 """For each output: the error up to which its loss is quadratic, and its weight."""
+BLINKS = np.flatnonzero(np.char.startswith(np.array(NAMES)[UPPER_FACE], "eyeBlink"))
 UNBOUNDED = ("pupils", "gaze")
 
 
@@ -94,7 +96,7 @@ def blank_heads(training_set: TrainingSet, rng: Generator) -> list[Head]:
         network = blank_network(
             patch_windows(patches), len(basis), count, rng, hidden=160, linear=32, filters=filters
         )
-        return Head(Regressor(tuple(patches), basis, gains, network), tuple(outputs))
+        return Head(Regressor(tuple(patches), basis, SHAPE_GAIN * gains, network), tuple(outputs))
 
     return [head(eyes, outputs[:2], 32), head(eyes + brows, outputs[2:4]), head([lips, cheeks], outputs[4:])]
 
@@ -132,13 +134,16 @@ def collect(
             training_set.unposed(batch.truths, batch.truths), batch.truths, 0.03, rng
         )
         for number, picture, start in zip(numbers, batch.pictures, starts, strict=True):
-            fitter.run(picture.image, start, tracking=True)
+            image = picture.image
+            if rng.random() < GLARE:
+                image = glare(image, picture.points, float(radius(picture.points)), model.scheme, rng)
+            fitter.run(image, start, tracking=True)
             noise = bends @ rng.normal(0, rng.uniform(0.002, 0.012) * start.std(), (len(mean), 2)) @ (1, 1j)
             place = slice(FITS * number, FITS * (number + 1))
             collected.fits[place] = fitter.points, _slack_lids(fitter.points, mean, rng) + noise
             for row in range(place.start, place.stop):
                 for reader, out in zip(readers, codes, strict=True):
-                    reader.state.load(picture.image, as_points(collected.fits[row]))
+                    reader.state.load(image, as_points(collected.fits[row]))
                     reader.read(out[row])
             values, beliefs = targets(picture, as_points(collected.fits[place].astype(complex)))
             wanted[place] = stacked([values[name] for name in SIZES], sizes, FITS)
@@ -173,7 +178,9 @@ def calibrated(
     scales, biases = network.output.scales.copy(), network.output.biases.copy()
     names = np.repeat([output.name for output in outputs], [output.size for output in outputs])
     for column in np.flatnonzero(np.char.endswith(names, "shapes")):
-        value, true, sure = found[:, column], targets[rows, column], weights[rows, column] == 1
+        value, true, weight = found[:, column], targets[rows, column], weights[rows, column]
+        # Real lids never look as shut as rendered ones, so blinks go by the photos, which weigh more.
+        sure = weight > 1 if names[column] == "upper_shapes" and column in BLINKS else weight == 1
         strong = sure & (true >= 0.85 * min(np.quantile(true[sure], 0.998), 1))
         rest, full = np.median(value[sure & (true == 0)]), np.quantile(value[strong] / true[strong], 0.6)
         gain = np.clip(1 / max(full - rest, 1e-3), 1, MAX_GAIN)
@@ -214,21 +221,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in "config", "model", "output":
         parser.add_argument(name, type=Path)
-    parser.add_argument("--samples", type=int, default=900_000)
-    parser.add_argument("--epochs", type=float, default=7)
     parser.add_argument("--workspace", type=Path, help="a folder in which to keep the crops")
     parser.add_argument("--force", action="store_true", help="replace the output")
     arguments = parser.parse_args()
     check_writable(arguments.output, force=arguments.force)
     config, model = load_config(arguments.config), load_model(arguments.model)
-    shares = zip(config.extra, SHARES, strict=False)
-    changes = {
-        "extra": [extra.model_copy(update={"share": share}) for extra, share in shares],
-        "deformations": [],
-        "augmentation": AUGMENTATION,
-        "samples": arguments.samples,
-    }
-    config = config.model_copy(update=changes)
+    assert config.samples is not None
     sources = [load_examples(data)[0] for data in (config.data, *(extra.data for extra in config.extra))]
     people = people_in(sources[2])[-HELD_OUT:]
     (photos, *extras), (_, _, *drills) = zip(*(split(each, people) for each in sources), strict=True)
@@ -241,23 +239,19 @@ def main() -> None:
         geometry, rng = (model.scheme, model.shape.mean, model.schedule, model.roi), workspace.rng("heads")
         training_set = make_training_set(config, photos, extras, geometry, workspace)
         heads = blank_heads(training_set, rng)
-        collected, first = collect(model, training_set, heads, targets, arguments.samples, rng), 0
+        collected, first = collect(model, training_set, heads, targets, config.samples, rng), 0
         for number, (head, codes) in enumerate(zip(heads, collected.codes, strict=True)):
             regressor = head.regressor
             columns = slice(first, first := first + regressor.network.outputs)
-            objective, units = head_objective(
-                head.outputs, collected.targets[:, columns], collected.weights[:, columns]
-            )
+            wanted = collected.targets[:, columns], collected.weights[:, columns]
+            objective, units = head_objective(head.outputs, *wanted)
             samples = inputs_of(codes, collected.fits, regressor, training_set)
-            settings = OptimiserSettings(arguments.epochs, 3e-3, *SETTINGS[number])
+            settings = OptimiserSettings(config.epochs, 3e-3, *SETTINGS[number])
             network = optimise(regressor.network, samples, objective, units, settings, rng)
-            network = calibrated(
-                network, head.outputs, samples, collected.targets[:, columns], collected.weights[:, columns]
-            )
+            network = calibrated(network, head.outputs, samples, *wanted)
             heads[number] = replace(head, regressor=replace(regressor, network=network))
-        write_part(
-            FaceHeads(model.shape.mean, ROI, tuple(heads), model.provenance), arguments.output, force=True
-        )
+        provenance = config.provenance(model.provenance)
+        write_part(FaceHeads(model.shape.mean, ROI, tuple(heads), provenance), arguments.output, force=True)
         validation = make_validation_set(
             config.model_copy(update={"augmentation": 0.2}), held, training_set, workspace
         )

@@ -18,6 +18,11 @@ def radius(points: Points) -> Array:
     return np.sqrt(points.var(-2).sum(-1))
 
 
+def point_to_point(found: Points, truth: Points, known: Array | None = None) -> Array:
+    """The mean distance between corresponding points of (..., N, 2) shapes, or those that are `known`."""
+    return np.linalg.norm(found - truth, axis=-1).mean(-1, where=True if known is None else known)
+
+
 def complex_similarity(
     source: ComplexShape, target: ComplexShape, used: Array | None = None
 ) -> tuple[Array, Array]:

@@ -4,8 +4,9 @@ import pytest
 from drawn import SCHEME, draw_examples
 
 from tracker.errors import TrackerError
-from tracker.evaluate.measures import point_to_curve, point_to_point
+from tracker.evaluate.measures import point_to_curve
 from tracker.evaluate.starts import displaced, from_eyes
+from tracker.geometry import point_to_point
 from tracker.model.scheme import Contour, Scheme
 
 LINE = np.array([[0.0, 0], [10, 0], [20, 0]])
@@ -19,6 +20,12 @@ def test_point_to_point_is_the_mean_distance():
 def test_sliding_along_a_curve_costs_nothing_until_its_end():
     assert point_to_curve(LINE + np.array([3, 0]), LINE, OPEN) == pytest.approx(1)
     assert point_to_curve(LINE + np.array([0, 2]), LINE, OPEN) == pytest.approx(2)
+
+
+def test_a_missing_point_is_no_part_of_either_error():
+    found, known = LINE + np.array([[0, 2], [3, 0], [50, 50]]), np.array([True, True, False])
+    assert point_to_point(found, LINE, known) == pytest.approx(2.5)
+    assert point_to_curve(found, LINE, OPEN, known) == pytest.approx(2.5)
 
 
 def test_an_isolated_point_is_measured_to_its_counterpart():

@@ -8,10 +8,10 @@ import numpy as np
 from tracker.arrays import Array
 from tracker.data.example import Example
 from tracker.errors import TrackerError
-from tracker.evaluate.measures import point_to_curve, point_to_point
+from tracker.evaluate.measures import point_to_curve
 from tracker.evaluate.starts import displaced, from_eyes
 from tracker.fit.fitter import Fitter
-from tracker.geometry import radius
+from tracker.geometry import point_to_point, radius
 from tracker.model.model import Model
 from tracker.track.tracker import Tracker
 from tracker.training.config.protocol import Start
@@ -53,7 +53,8 @@ def score(model: Model, examples: Iterable[Example], start: Start, warper: str =
     finder = Tracker(model=model, warper=shared) if start == "detector" else None
 
     def trial(example: Example, points: Array, initial: float = np.nan) -> Trial:
-        errors = point_to_point(points, example.points), point_to_curve(points, example.points, model.scheme)
+        truth, known = example.points, example.known
+        errors = point_to_point(points, truth, known), point_to_curve(points, truth, model.scheme, known)
         return Trial(example, points.copy(), float(errors[0]), float(errors[1]), initial)
 
     trials = []
@@ -71,9 +72,8 @@ def score(model: Model, examples: Iterable[Example], start: Start, warper: str =
             for points in (
                 displaced(mean, truth) if start == "displaced" else [from_eyes(mean, truth, model.scheme)]
             ):
-                trials.append(
-                    trial(example, fitter.fit(image, points)[0], float(point_to_point(points, truth)))
-                )
+                initial = float(point_to_point(points, truth, example.known))
+                trials.append(trial(example, fitter.fit(image, points)[0], initial))
     return trials
 
 

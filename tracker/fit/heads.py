@@ -55,5 +55,5 @@ class _Refit:
 
     def __call__(self, image: Array, points: Points) -> Points:
         self.state.load(image, points)
-        moved = max(step() for step in self._steps)
+        moved = max(step() for step in 2 * self._steps)  # one pass leaves shut lids ajar
         return points if moved > self._astray else self.state.points

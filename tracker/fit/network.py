@@ -151,7 +151,7 @@ def _filter(network: PackedNetwork, words: Array) -> None:
 
 @subkernel
 def _compact(layer: Dense, inputs: Array, rows: Array) -> int:
-    """Close up the inputs that are not zero, which is under half of them, and list where their weights start."""
+    """Close up the inputs that are not zero, under half of them, and list where their weights start."""
     count, width = np.uint64(0), layer.weights.shape[1]
     for i in range(layer.inputs):
         value = inputs[i]

@@ -33,13 +33,18 @@ class Settings:
     threads: int = 0
 
     def describe(self) -> str:
-        """All that changes a result. The model counts by its contents, wherever it lies."""
+        """All that changes a result. The model and heads count by their contents, wherever they lie."""
         from tracker.model.file import bundled_model
 
-        with Path(self.keywords.get("model") or bundled_model()).open("rb") as file:
-            model = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        files = Path(self.keywords.get("model") or bundled_model()), bundled_model().with_suffix(".heads")
+        model = "".join(map(_digest, files))
         given = {name: value for name, value in self.keywords.items() if value is not None}
         return json.dumps([given | {"model": model, "warper": None}, self.fps, self.span], sort_keys=True)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def _unfinished(output: Path) -> Path:

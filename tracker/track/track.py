@@ -3,6 +3,7 @@
 import math
 
 from tracker.arrays import Array, Points
+from tracker.face.face import Face
 from tracker.fit.fitter import Fitter
 from tracker.fit.result import Fit
 from tracker.fit.signature import Signer
@@ -34,6 +35,9 @@ _SHIFTED = 0.1
 
 class Track:
     """It starts with the fitter's state at `fit`. Its clock is its own `age`, which never runs back."""
+
+    face: Face
+    """As measured in the last frame."""
 
     def __init__(self, person: Person, smoother: Smoother, fitter: Fitter, frame: Array, fit: Fit) -> None:
         self.person, self.fit = person, fit

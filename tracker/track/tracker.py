@@ -150,11 +150,11 @@ class Tracker:
 
     def _step(self, frame: Array, seconds: float | None) -> list[Face]:
         shape, first = frame.shape, self._seconds is None
-        seconds, elapsed = self._tick(seconds)
+        elapsed = self._tick(seconds)
         if shape[0] < MIN_SIDE or shape[1] < MIN_SIDE:
             return []
         # Plain loops: after a camera's wait, each comprehension costs as much as a stage.
-        size, count, sure, firm = (shape[1], shape[0]), len(self._tracks), 0, 0
+        count, sure, firm = len(self._tracks), 0, 0
         for track in (held := self._follow(frame, elapsed)):
             sure += track.fit.score >= self._accept
             firm += not is_weak(track, shape)
@@ -164,14 +164,18 @@ class Tracker:
             challenge := self._lookout.challenge(frame, held, self._region, self._now)
         ):
             self._take_over(frame, *challenge)
-        faces, read = [], self.fitter.heads
+        faces = []
         for track in self._tracks:
-            fit, points = track.fit, track.smoother.points.copy()
-            heads = read(frame, fit.points) if read else None
-            faces.append(
-                self._measure(track.person.subject, points, fit, heads, seconds, size, self.smoothing)
-            )
+            faces.append(track.face)
         return faces
+
+    def _observe(self, frame: Array, track: Track) -> None:
+        """Measure the track's face, while the fitter still holds its surroundings."""
+        fit, read, size = track.fit, self.fitter.heads, (frame.shape[1], frame.shape[0])
+        points, heads = track.smoother.points.copy(), read(frame, fit.points) if read else None
+        track.face = self._measure(
+            track.person.subject, points, fit, heads, self._seconds or 0.0, size, self.smoothing
+        )
 
     def count_untracked(self, frame: Array) -> int:
         """How many more faces there are in the frame that `step` was last given. It costs a whole scan."""
@@ -205,8 +209,8 @@ class Tracker:
         subject.expression.forget()
         return self._measure(subject, fit.points, fit, heads, 0.0, size, 0.0)
 
-    def _tick(self, seconds: float | None) -> tuple[float, float]:
-        """This frame's time, and the time since the last. A clock that stalls or jumps back counts 1/30 s."""
+    def _tick(self, seconds: float | None) -> float:
+        """Take this frame's time, and return the step. A clock that stalls or jumps back counts 1/30 s."""
         last = self._seconds
         try:
             now = float(seconds) if seconds is not None else 0.0 if last is None else last + 1 / 30
@@ -217,7 +221,7 @@ class Tracker:
         self._seconds = now
         elapsed = now - last if last is not None and now > last else 1 / 30
         self._before, self._now = self._now, self._now + elapsed
-        return now, elapsed
+        return elapsed
 
     def _follow(self, frame: Array, elapsed: float) -> list[Track]:
         held: list[Track] = []
@@ -234,6 +238,7 @@ class Tracker:
                 and track.is_same(self._signer, self._people, self._now, clear=fit.score > self._proven)
             ):
                 track.advance(frame, fit, self._now, elapsed, self.smoothing)
+                self._observe(frame, track)
                 held.append(track)
             else:
                 self._end(track)
@@ -299,6 +304,7 @@ class Tracker:
             self.fitter.state.load(frame, fit.points)
             smoother = Smoother(self.model.scheme, fit.points)
             started.append(Track(person, smoother, self.fitter, frame, fit))
+            self._observe(frame, started[-1])
         self._lost = [t for t in self._lost if not (t.person in people or any(map(t.fit.covers, fits)))]
         self._tracks = sorted(self._tracks + started, key=_id)
         return started

@@ -7,7 +7,7 @@ import numpy as np
 from tracker.data.example import Example
 from tracker.data.splits import people_in
 from tracker.fit.fitter import Fitter
-from tracker.geometry import align
+from tracker.geometry import align, point_to_point
 from tracker.model.model import Model
 from tracker.training.config.defaults import MIN_EXAMPLES
 from tracker.warp.software import SoftwareWarper
@@ -29,11 +29,7 @@ def report(model: Model, held: Sequence[Example], base: Model | None = None) -> 
     for example in held:
         image, start = example.read(), align(model.shape.mean, example.points)
         shapes = np.array([start, *(fitter.fit(image, start)[0] for fitter in fitters)])
-        errors.append(
-            np.linalg.norm(shapes - example.points, axis=-1).mean(
-                -1, where=True if example.known is None else example.known
-            )
-        )
+        errors.append(point_to_point(shapes, example.points, example.known))
     mean, fitted, *before = np.mean(errors, axis=0)
     others = f"the mean shape at its best: {mean:.2f} px" + "".join(f"; the base: {e:.2f} px" for e in before)
     return f"Mean point error on {len(held)} held-out examples: {fitted:.2f} px ({others})"

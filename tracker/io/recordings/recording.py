@@ -23,7 +23,7 @@ class Recording(dict[str, Array]):
     """
 
     def to_dataframe(self) -> "pandas.DataFrame":
-        """The CSV's columns, in its order and its units: so angles are in radians."""
+        """The CSV's columns, in its order and its units: so the pose is in radians."""
         try:
             import pandas
         except ImportError as error:

@@ -38,7 +38,7 @@ def parameter_basis(training_set: TrainingSet, count: int) -> tuple[Array, Array
     offsets = (training_set.shapes - mean).view(np.float32).astype(np.float64)
     modes = principal_axes(offsets.T @ offsets)[1]
     basis = np.linalg.qr(np.vstack([similarity_basis(mean), modes]).T)[0].T[:count]
-    gains = 1.5 / ((offsets @ basis.T).std(0) + 0.05)
+    gains = 0.5 / ((offsets @ basis.T).std(0) + 0.05)
     return basis.astype(np.float32), gains.astype(np.float32)
 
 
