@@ -1,5 +1,7 @@
 """Running the face's prediction heads at a finished fit."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tracker.arrays import Array, Points
@@ -28,9 +30,14 @@ class HeadRunner:
         self._refit = _Refit(load_model()) if foreign else None
         self._state = state = self._refit.state if self._refit else state
         room, links, first = padded(count := sum(SIZES.values())), [roi_link(heads.roi)], 0
+        described: Sequence[object] = []
         for head in heads.heads:
-            links += Predictor(head, model.scheme, state, SoftwareWarper(), room[first:]).links
-            first += head.regressor.network.outputs
+            predictor = Predictor(head, model.scheme, state, SoftwareWarper(), room[first:])
+            # Where a head's patches begin with the last one's, their features are still in place.
+            keys = [patch.key for patch in predictor.patches]
+            kept = predictor.patches[: len(described)] if keys[: len(described)] == described else []
+            links += predictor.links[sum(len(patch.links) for patch in kept) :]
+            first, described = first + head.regressor.network.outputs, keys
         self.chain, self._values = Chain(links, state.handle), room[:count]
         self.run = bind(_run, self.chain.table, state.handle, then=[ANY_POINTS])
 

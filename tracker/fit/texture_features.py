@@ -113,6 +113,9 @@ class PatchSampler:
         mesh = Handle(_Mesh(*landmarks, *ring, self._vertices, make_raster(frame), places, texture))
         hog = hog_buffers(patch.hog, width, height, features, state.scratch)
         description = _Description(texture, width, height, hog, float(patch.intensity_gain), features[cells:])
+        layout = [part.tobytes() for part in (*landmarks, ring[0], frame.vertices, frame.triangles)]
+        self.key = patch.spacing, patch.hog, patch.intensity_gain, width, height, layout, features.ctypes.data
+        """Equal for samplers that write the same features to the same place."""
         self.links = [Link("texture", _describe, Handle(description))]
         if self.in_software:
             self.links.insert(0, Link("warp", _warp, mesh))
