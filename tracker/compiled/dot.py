@@ -158,10 +158,8 @@ def load_triples(typing: Any, array: Any, index: Any) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         # Four overlapping loads. From one, LLVM would move the bytes across its registers singly.
-        first, parts = (
-            builder.bitcast(address_of(context, builder, signature, args, 1), _BYTE.as_pointer()),
-            [],
-        )
+        first = builder.bitcast(address_of(context, builder, signature, args, 1), _BYTE.as_pointer())
+        parts = []
         for start, skip in (0, 0), (12, 0), (24, 0), (32, 4):
             address = builder.bitcast(builder.gep(first, [INT(start)]), ir.VectorType(_BYTE, 16).as_pointer())
             order = [skip + 3 * lane + byte for lane in range(4) for byte in (0, 1, 2, 1)]

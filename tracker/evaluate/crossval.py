@@ -15,7 +15,7 @@ from tracker.data.examples import load_examples
 from tracker.data.splits import people_in, split, with_people
 from tracker.errors import TrackerError
 from tracker.evaluate.score import Trial, score
-from tracker.geometry import align, radius
+from tracker.geometry import align, point_to_point, radius
 from tracker.jobs.workers import run_on_processes
 from tracker.model.scheme import Contour, Scheme
 from tracker.training.config.defaults import MIN_EXAMPLES, choose_scheme
@@ -30,7 +30,7 @@ def most_frontal(examples: Sequence[Example], scheme: Scheme, count: int) -> lis
         raise TrackerError("evaluate.frontal needs symmetric landmarks: remove it, or give the mirror pairs")
     shapes = np.stack([example.points for example in examples])
     mirrored = align(scheme.mirrored(shapes), shapes)
-    asymmetry = np.linalg.norm(mirrored - shapes, axis=-1).mean(1) / radius(shapes)
+    asymmetry = point_to_point(mirrored, shapes) / radius(shapes)
     return [examples[index] for index in np.sort(np.argsort(asymmetry, kind="stable")[:count])]
 
 

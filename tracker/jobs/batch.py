@@ -34,9 +34,10 @@ class Settings:
 
     def describe(self) -> str:
         """All that changes a result. The model and heads count by their contents, wherever they lie."""
+        from tracker.model.face_heads import heads_file
         from tracker.model.file import bundled_model
 
-        files = Path(self.keywords.get("model") or bundled_model()), bundled_model().with_suffix(".heads")
+        files = Path(self.keywords.get("model") or bundled_model()), heads_file()
         model = "".join(map(_digest, files))
         given = {name: value for name, value in self.keywords.items() if value is not None}
         return json.dumps([given | {"model": model, "warper": None}, self.fps, self.span], sort_keys=True)

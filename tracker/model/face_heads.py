@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from tracker.arrays import Points
 from tracker.errors import TrackerError
@@ -42,6 +43,10 @@ class FaceHeads:
             raise TrackerError(f"the face's heads must give {', '.join(SIZES)}")
 
 
+def heads_file() -> Path:
+    return bundled_model().with_suffix(".heads")
+
+
 @cache
 def bundled_heads() -> FaceHeads:
-    return read_part(bundled_model().with_suffix(".heads"), FaceHeads)
+    return read_part(heads_file(), FaceHeads)

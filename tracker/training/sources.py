@@ -12,7 +12,7 @@ from tracker.data.example import Example, by_photo
 from tracker.data.examples import load_examples
 from tracker.data.splits import split, with_people
 from tracker.errors import TrackerError
-from tracker.geometry import unpose
+from tracker.geometry import point_to_point, unpose
 from tracker.io.images import list_images, read_image
 from tracker.model.features import Roi
 from tracker.model.schedule import Schedule
@@ -33,7 +33,7 @@ def load_extras(config: Config, shapes: Array, mean: Points, held: Sequence[str]
     """The examples to use from each of the config's `extra` sources, without the people `held` out."""
 
     def oddness(points: Points) -> Array:
-        return np.linalg.norm(unpose(points, mean) - mean, axis=-1).mean(-1)
+        return point_to_point(unpose(points, mean), mean)
 
     extras = []
     for extra in config.extra:

@@ -11,7 +11,7 @@ from tracker.errors import TrackerError
 from tracker.fit.cascade import Cascade
 from tracker.fit.classic.aam import PixelStep
 from tracker.fit.classic.asm import ProfileStep
-from tracker.geometry import radius
+from tracker.geometry import point_to_point, radius
 from tracker.model.appearance import AppearanceModel
 from tracker.model.classic import PixelStage, ProfileStage
 from tracker.model.model import Model
@@ -50,7 +50,7 @@ def until_settled(step: ProfileStep, image: Array, points: Array) -> Array:
     """The ASM search at one resolution: repeat until no considerable change is observed."""
     for _ in range(MAX_ITERATIONS):
         before, points = points, step(image, points)
-        if np.linalg.norm(points - before, axis=1).mean() < SETTLED * step.stage.spacing * radius(points):
+        if point_to_point(points, before) < SETTLED * step.stage.spacing * radius(points):
             break
     return points
 

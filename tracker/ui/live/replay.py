@@ -11,6 +11,7 @@ from tracker.face.channels import recorded_face
 from tracker.face.face import Face
 from tracker.fit.fitter import Fitter
 from tracker.fit.roi import MIN_SIDE
+from tracker.geometry import point_to_point
 from tracker.io.recordings import read_recording
 from tracker.io.sources import Frame
 
@@ -51,7 +52,7 @@ class Replay:
             and min(frame.image.shape[:2]) >= MIN_SIDE
         ):
             fit = fitter.follow(frame.image, points)
-            moved = np.linalg.norm(fit.points - points, axis=1).mean() / fit.radius
+            moved = point_to_point(fit.points, points) / fit.radius
             self._checked += 1
             self._astray += not (fit.score > fitter.thresholds.hold and moved < _ASTRAY)
             if self._astray > max(self._checked / 2, 1):
